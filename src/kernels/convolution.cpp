@@ -1,0 +1,132 @@
+// Takes a few images at a time through a convolution method and the layers fused with it, so that
+// what lies between them never leaves the cache. Threads share out the images; when there are too
+// few for that, the loops inside the method take the threads instead.
+#include "kernels/convolution.hpp"
+
+#include "kernels/elementwise.hpp"
+#include "kernels/pooling.hpp"
+#include "kernels/reduce.hpp"
+#include "kernels/simd/direct_convolution.hpp"
+
+namespace gradus::kernels {
+namespace {
+
+constexpr Isa isa = Isa::GRADUS_KERNEL_ISA;
+
+// The weight gradient is summed over slices of the batch, and then over the slices in order.
+constexpr Index most_slices = 16;
+constexpr Index most_partial_elements = 1 << 20;
+
+Index image_cost(const ConvShape& shape) {
+  return shape.output_size() * (1 + shape.patch_size() / products_per_cost);
+}
+
+Index final_size(const ConvShape& shape) {
+  return shape.pooled ? shape.pool.output_pixels() * shape.out_channels : shape.output_size();
+}
+
+template <class Method, class T>
+void forward(const Convolve<T>& job) {
+  const ConvShape& shape = job.shape;
+  const Method method(shape, job.weight, false);
+  parallel_chunks(shape.images, method.images_at_once(), image_cost(shape),
+                  [&](Index first, Index images) {
+                    const T* x = job.x + first * shape.input_size();
+                    const Index at = first * final_size(shape);
+                    if (!shape.pooled) {
+                      return method.forward(images, x, job.bias, shape.relu, job.y + at);
+                    }
+                    // ReLU and max-pooling commute, and after pooling there is less to rectify.
+                    const Scratch<T> unpooled(images * shape.output_size());
+                    method.forward(images, x, job.bias, false, unpooled.data());
+                    const MaxPool<T> pool{{images, shape.out_channels, shape.pool},
+                                          shape.relu,
+                                          unpooled.data(),
+                                          job.y + at,
+                                          job.winners + at};
+                    pool.template run<isa>();
+                  });
+}
+
+// The gradient at the convolution's own output: dy, taken back through any fused layers.
+template <class T>
+const T* ungate(const ConvolveBackward<T>& job, Index first, Index images, T* buffer) {
+  const ConvShape& shape = job.shape;
+  const Index at = first * final_size(shape);
+  if (shape.pooled) {
+    const MaxPoolBackward<T> unpool{
+        {images, shape.out_channels, shape.pool}, job.gate + at, job.dy + at, buffer};
+    unpool.template run<isa>();
+  } else if (shape.relu) {
+    const Run<T> values{images * shape.output_size(), buffer, job.dy + at, job.gate + at, nullptr};
+    ApplyArithmetic<T>{Arithmetic::relu_backward, values}.template run<isa>();
+  } else {
+    return job.dy + at;
+  }
+  return buffer;
+}
+
+template <class T>
+void sum_rows(const T* in, Index rows, Index columns, T* out) {
+  Reduce<T>{Fold::sum, 1, rows, columns, in, out}.template run<isa>();
+}
+
+template <class Method, class T>
+void backward(const ConvolveBackward<T>& job) {
+  const ConvShape& shape = job.shape;
+  const Method method(shape, job.weight, job.dx != nullptr);
+  const Index step = method.images_at_once();
+  const Index steps = pieces_in(shape.images, step);
+  const Index partial_size = job.dweight == nullptr ? 0 : method.weight_gradient_size();
+  const Index room = std::bit_floor<std::size_t>(most_partial_elements / (partial_size + 1) + 1);
+  const Index slices = std::min({steps, most_slices, room});
+  const Scratch<T> weight_sums(slices * partial_size);
+  const Scratch<T> bias_sums(steps * shape.out_channels);
+
+  parallel_for(slices, 2 * image_cost(shape) * shape.images / slices, [&](Index slice) {
+    const Scratch<T> buffer(shape.pooled || shape.relu ? step * shape.output_size() : 0);
+    const Index first_step = steps * slice / slices;
+    for (Index i = first_step; i < steps * (slice + 1) / slices; ++i) {
+      const Index first = i * step;
+      const Index images = std::min(step, shape.images - first);
+      const Index at = first * shape.input_size();
+      const T* dy = ungate(job, first, images, buffer.data());
+      method.backward(images, job.x + at, dy, job.dx == nullptr ? nullptr : job.dx + at,
+                      job.dweight == nullptr ? nullptr : &weight_sums[slice * partial_size],
+                      i > first_step);
+      if (job.dbias != nullptr) {
+        sum_rows(dy, images * shape.window.output_pixels(), shape.out_channels,
+                 &bias_sums[i * shape.out_channels]);
+      }
+    }
+  });
+
+  if (job.dweight != nullptr) {
+    if (slices > 1) {
+      sum_rows(weight_sums.data(), slices, partial_size, weight_sums.data());
+    }
+    method.finish_weight_gradient(weight_sums.data(), job.dweight);
+  }
+  if (job.dbias != nullptr) {
+    sum_rows(bias_sums.data(), steps, shape.out_channels, job.dbias);
+  }
+}
+
+}  // namespace
+
+template <class T>
+template <Isa>
+void Convolve<T>::run() const {
+  forward<DirectConvolution<T>>(*this);
+}
+
+template <class T>
+template <Isa>
+void ConvolveBackward<T>::run() const {
+  backward<DirectConvolution<T>>(*this);
+}
+
+GRADUS_EMIT_FOR_FLOATS(Convolve);
+GRADUS_EMIT_FOR_FLOATS(ConvolveBackward);
+
+}  // namespace gradus::kernels

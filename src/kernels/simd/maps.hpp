@@ -1,0 +1,93 @@
+#pragma once
+
+// GCC 12 reports its own AVX-512 intrinsics as reading uninitialised values.
+#pragma GCC diagnostic push
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+#include <Eigen/Core>
+#pragma GCC diagnostic pop
+
+#include "gradus/runtime/memory.hpp"
+#include "gradus/runtime/parallel.hpp"
+
+// What the headers in this folder define lives in a namespace named after the instruction set.
+// Otherwise the linker could keep the AVX-512 copy of an inline function for every caller.
+namespace gradus::kernels {
+inline namespace GRADUS_KERNEL_ISA {
+
+template <class T>
+using Vector = Eigen::Array<T, 1, Eigen::Dynamic>;
+template <class T>
+using Matrix = Eigen::Array<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+// Raw memory as Eigen arrays.
+template <class T>
+Eigen::Map<Vector<T>> vector(T* data, Index size) {
+  return {data, size};
+}
+template <class T>
+Eigen::Map<const Vector<T>> vector(const T* data, Index size) {
+  return {data, size};
+}
+template <class T>
+Eigen::Map<Matrix<T>> matrix(T* data, Index rows, Index columns) {
+  return {data, rows, columns};
+}
+template <class T>
+Eigen::Map<const Matrix<T>> matrix(const T* data, Index rows, Index columns) {
+  return {data, rows, columns};
+}
+
+// Like std::max and std::min, except that NaN always wins.
+constexpr auto larger = [](auto a, auto b) { return a > b || a != a ? a : b; };
+constexpr auto smaller = [](auto a, auto b) { return a < b || a != a ? a : b; };
+
+// Eigen 3.4's `select` branches on each element. Reading both sides first lets it vectorise.
+template <class T, class Condition, class Yes, class No>
+void assign_choice(Eigen::Map<Vector<T>> result, const Condition& condition, const Yes& yes,
+                   const No& no) {
+#pragma omp simd
+  for (Index i = 0; i < result.size(); ++i) {
+    const T if_true = yes.coeff(i);
+    const T if_false = no.coeff(i);
+    result.coeffRef(i) = condition.coeff(i) ? if_true : if_false;
+  }
+}
+
+// Eigen's exp stops short of 0 for very negative arguments, which would give weight to -inf.
+template <class T, class Argument>
+void assign_exp(Eigen::Map<Vector<T>> result, const Argument& x) {
+  constexpr T underflow = sizeof(T) == sizeof(float) ? -87.4 : -708.4;
+  result = x.exp();
+  result =
+      result.binaryExpr(x, [](T power, T exponent) { return exponent < underflow ? 0 : power; });
+}
+
+// Uninitialised working memory from the calling thread's pool.
+template <class T>
+class Scratch {
+ public:
+  explicit Scratch(Index size)
+      : bytes_(size * sizeof(T)), data_(static_cast<T*>(pool::allocate(bytes_))) {}
+  ~Scratch() { pool::release(data_, bytes_); }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  T* data() const { return data_; }
+  T& operator[](Index i) const { return data_[i]; }
+
+ private:
+  std::size_t bytes_;
+  T* data_;
+};
+
+// How many rows of `width` elements make a task that stays in the first-level cache.
+inline Index rows_per_task(Index width) {
+  constexpr Index task_elements = 4096;
+  return std::max<Index>(1, task_elements / std::max<Index>(1, width));
+}
+
+}  // namespace GRADUS_KERNEL_ISA
+}  // namespace gradus::kernels
