@@ -1,0 +1,100 @@
+#include "array/elementwise.hpp"
+
+#include <algorithm>
+
+#include "array/walk.hpp"
+#include "gradus/runtime/parallel.hpp"
+
+namespace gradus {
+namespace {
+
+constexpr Index arithmetic_cost = 2;
+constexpr Index function_cost = 6;
+
+template <class T>
+void run_formula(Formula formula, const kernels::Run<T>& values) {
+  if (const auto* arithmetic = std::get_if<Arithmetic>(&formula)) {
+    kernels::run(kernels::ApplyArithmetic<T>{*arithmetic, values});
+  } else if constexpr (std::is_floating_point_v<T>) {
+    kernels::run(kernels::ApplyFunction<T>{std::get<Function>(formula), values});
+  }
+}
+
+Index cost_of(Formula formula) {
+  return std::holds_alternative<Arithmetic>(formula) ? arithmetic_cost : function_cost;
+}
+
+// The common case: the same type and layout all round, so memory can be read as it lies.
+template <class T>
+void apply_in_memory_order(const Array& result, Formula formula, const Operands& operands) {
+  parallel_chunks(result.numel(), block_elements, cost_of(formula), [&](Index first, Index count) {
+    const auto from = [&](const Array* array) {
+      return array == nullptr ? nullptr : array->data<T>() + first;
+    };
+    run_formula<T>(formula,
+                   {count, from(&result), from(operands[0]), from(operands[1]), from(operands[2])});
+  });
+}
+
+template <class T>
+void apply_by_walking(const Array& result, Formula formula, const Operands& operands) {
+  const Dims order = result.memory_order();
+  const Walk output(result, order, dtype_of<T>());
+  std::array<Walk, 3> inputs;
+  for (std::size_t i = 0; i < operands.size() && operands[i] != nullptr; ++i) {
+    inputs[i] = Walk(operands[i]->broadcast_to(result.shape()), order, dtype_of<T>());
+  }
+  parallel_chunks(
+      result.numel(), block_elements, 2 * cost_of(formula), [&](Index first, Index count) {
+        constexpr Index block_bytes = block_elements * sizeof(T);
+        const Storage buffers(4 * block_bytes);
+        const auto read = [&](Index i) {
+          return reinterpret_cast<const T*>(
+              inputs[i].read(first, count, buffers.data + i * block_bytes));
+        };
+        std::byte* out = output.in_place(first);
+        out = out != nullptr ? out : buffers.data + 3 * block_bytes;
+        run_formula<T>(formula, {count, reinterpret_cast<T*>(out), read(0), read(1), read(2)});
+        output.write(first, count, out);
+      });
+}
+
+}  // namespace
+
+Array empty_result(std::string_view op, DType dtype, const Operands& operands) {
+  Shape shape = operands[0]->shape();
+  for (const Array* operand : operands) {
+    if (operand != nullptr && operand->shape() != shape) {
+      shape = broadcast_shapes(op, shape, operand->shape());
+    }
+  }
+  for (const Array* operand : operands) {
+    if (operand != nullptr && operand->shape() == shape &&
+        std::count(operand->strides().begin(), operand->strides().end(), 0) == 0) {
+      return Array::empty(shape, dtype, operand->memory_order());
+    }
+  }
+  return Array::empty(shape, dtype);
+}
+
+void apply_into(const Array& result, Formula formula, DType dtype, const Operands& operands) {
+  with_arithmetic_type(dtype, [&]<class T>(T) {
+    const auto matches = [&](const Array* array) {
+      return array == nullptr || (array->dtype() == dtype_of<T>() && array->has_layout_of(result));
+    };
+    if (matches(&result) && std::all_of(operands.begin(), operands.end(), matches) &&
+        result.is_dense()) {
+      apply_in_memory_order<T>(result, formula, operands);
+    } else {
+      apply_by_walking<T>(result, formula, operands);
+    }
+  });
+}
+
+Array apply(std::string_view op, Formula formula, DType dtype, const Operands& operands) {
+  Array result = empty_result(op, dtype, operands);
+  apply_into(result, formula, dtype, operands);
+  return result;
+}
+
+}  // namespace gradus

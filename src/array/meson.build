@@ -1,0 +1,8 @@
+core_sources += files(
+  'array.cpp',
+  'copy.cpp',
+  'dims.cpp',
+  'elementwise.cpp',
+  'reduce.cpp',
+  'walk.cpp',
+)

@@ -1,0 +1,135 @@
+#include "array/walk.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace gradus {
+namespace {
+
+template <class To, class From>
+To convert(From value) {
+  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> &&
+                !std::is_same_v<To, bool>) {
+    // C++ leaves the cast of NaN and of huge values undefined.
+    const bool fits = value > From(-0x1p63) && value < From(0x1p63);
+    return static_cast<To>(fits ? static_cast<Index>(value) : std::numeric_limits<Index>::min());
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+template <class To, class From>
+void convert_run(const From* from, Index from_stride, To* to, Index to_stride, Index count) {
+  constexpr Index worth_a_call = 16;
+  if (to_stride == 1 && from_stride == 0) {
+    std::fill_n(to, count, convert<To>(*from));
+  } else if (to_stride != 1 || from_stride != 1 || count < worth_a_call) {
+    for (Index i = 0; i < count; ++i) {
+      to[i * to_stride] = convert<To>(from[i * from_stride]);
+    }
+  } else if constexpr (std::is_same_v<To, From>) {
+    std::copy_n(from, count, to);
+  } else {
+    std::transform(from, from + count, to, convert<To, From>);
+  }
+}
+
+std::byte* end_of(const Array& array) {
+  Index last = 0;
+  for (Index axis = 0; axis < array.dim(); ++axis) {
+    last += (array.shape()[axis] - 1) * array.strides()[axis];
+  }
+  return array.data() + (last + 1) * byte_size(array.dtype());
+}
+
+}  // namespace
+
+Runs merge_axes(const Array& array, const Dims& order) {
+  Runs runs;
+  for (const Index axis : order) {
+    const Index size = array.shape()[axis];
+    const Index stride = array.strides()[axis];
+    if (size != 1 && !runs.sizes.empty() && runs.strides.back() == size * stride) {
+      runs.sizes.back() *= size;
+      runs.strides.back() = stride;
+    } else if (size != 1) {
+      runs.sizes.push_back(size);
+      runs.strides.push_back(stride);
+    }
+  }
+  return runs.sizes.empty() ? Runs{{1}, {1}} : runs;
+}
+
+Array safe_from_writes_to(const Array& target, const Array& source) {
+  const bool apart =
+      target.numel() == 0 || source.data() >= end_of(target) || target.data() >= end_of(source);
+  const bool same = !apart && source.data() == target.data() && source.dtype() == target.dtype() &&
+                    source.has_layout_of(target);
+  return apart || same ? source : source.clone();
+}
+
+Walk::Walk(const Array& array, const Dims& order, DType dtype)
+    : data_(array.data()),
+      runs_(merge_axes(array, order)),
+      stored_(array.dtype()),
+      shown_(dtype),
+      stored_size_(byte_size(stored_)),
+      direct_(stored_ == shown_ && runs_.sizes.size() == 1 && runs_.strides[0] == 1) {}
+
+// Calls `visit(offset in the array, elements done, length)` for each piece of the fastest axis.
+template <class Visit>
+void Walk::for_each_run(Index first, Index count, const Visit& visit) const {
+  const Index fastest = runs_.sizes.size() - 1;
+  Dims position = runs_.sizes;
+  Index offset = 0;
+  for (Index axis = fastest; axis >= 0; first /= runs_.sizes[axis--]) {
+    position[axis] = first % runs_.sizes[axis];
+    offset += position[axis] * runs_.strides[axis];
+  }
+  Index skipped = position[fastest];
+  for (Index done = 0; done < count; skipped = 0) {
+    const Index length = std::min(count - done, runs_.sizes[fastest] - skipped);
+    visit(offset, done, length);
+    done += length;
+    offset -= skipped * runs_.strides[fastest];
+    for (Index axis = fastest - 1; axis >= 0; --axis) {  // count on, like an odometer
+      offset += runs_.strides[axis];
+      if (++position[axis] < runs_.sizes[axis]) {
+        break;
+      }
+      offset -= position[axis] * runs_.strides[axis];
+      position[axis] = 0;
+    }
+  }
+}
+
+const std::byte* Walk::read(Index first, Index count, std::byte* buffer) const {
+  if (direct_) {
+    return in_place(first);
+  }
+  with_type(stored_, [&]<class From>(From) {
+    with_type(shown_, [&]<class To>(To) {
+      for_each_run(first, count, [&](Index offset, Index done, Index length) {
+        convert_run(reinterpret_cast<const From*>(data_) + offset, runs_.strides.back(),
+                    reinterpret_cast<To*>(buffer) + done, 1, length);
+      });
+    });
+  });
+  return buffer;
+}
+
+void Walk::write(Index first, Index count, const std::byte* values) const {
+  if (values == in_place(first)) {
+    return;
+  }
+  with_type(shown_, [&]<class From>(From) {
+    with_type(stored_, [&]<class To>(To) {
+      for_each_run(first, count, [&](Index offset, Index done, Index length) {
+        convert_run(reinterpret_cast<const From*>(values) + done, 1,
+                    reinterpret_cast<To*>(data_) + offset, runs_.strides.back(), length);
+      });
+    });
+  });
+}
+
+}  // namespace gradus

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "gradus/array/array.hpp"
+
+// Kernels take plain runs of one type. A walk presents any array that way, whatever its strides
+// and element type, by copying short blocks to and from a buffer when it has to.
+namespace gradus {
+
+// Elements in a block. A few blocks fit in the first-level cache together.
+inline constexpr Index block_elements = 2048;
+
+// A layout with as few axes as possible, and at least one.
+struct Runs {
+  Shape sizes;
+  Strides strides;
+};
+
+// The array's axes taken in `order`, with neighbours merged wherever one continues the other.
+Runs merge_axes(const Array& array, const Dims& order);
+
+// `source`, or a copy of it if writing to `target` element by element could change it too early.
+Array safe_from_writes_to(const Array& target, const Array& source);
+
+class Walk {
+ public:
+  Walk() = default;
+
+  // Counts the elements of `array` in `order`, and shows them as `dtype`.
+  Walk(const Array& array, const Dims& order, DType dtype);
+
+  const Runs& runs() const { return runs_; }
+
+  // Where the elements from `first` on lie side by side with the right type, or null.
+  std::byte* in_place(Index first) const {
+    return direct_ ? data_ + first * stored_size_ : nullptr;
+  }
+
+  // Elements [first, first + count): in place, or copied to `buffer`.
+  const std::byte* read(Index first, Index count, std::byte* buffer) const;
+  void write(Index first, Index count, const std::byte* values) const;
+
+ private:
+  template <class Visit>
+  void for_each_run(Index first, Index count, const Visit& visit) const;
+
+  std::byte* data_ = nullptr;
+  Runs runs_;
+  DType stored_ = DType::f32;
+  DType shown_ = DType::f32;
+  Index stored_size_ = 0;
+  bool direct_ = true;
+};
+
+}  // namespace gradus

@@ -1,0 +1,7 @@
+core_sources += files(
+  'backward.cpp',
+  'gradcheck.cpp',
+  'record.cpp',
+  'state_dict.cpp',
+  'tensor.cpp',
+)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "gradus/ops/pooling.hpp"
+#include "kernels/window.hpp"
+
+// What convolution and pooling share.
+namespace gradus {
+
+// Memory orders, under PyTorch's shapes [batch, channels, height, width] and [out, in, h, w].
+inline Dims channels_last() {
+  return {0, 2, 3, 1};
+}
+inline Dims outputs_last() {
+  return {2, 3, 1, 0};
+}
+
+void check_images(std::string_view op, const Tensor& x);
+
+// Sequences [batch, channels, length] as images one row high.
+Tensor as_images(std::string_view op, const Tensor& x);
+
+// How a kernel slides over images of the shape `images`, once the sizes are known to make sense.
+kernels::Window checked_window(std::string_view op, const Shape& images, Sides kernel, Sides stride,
+                               Sides padding, Sides dilation);
+kernels::Window checked_pool_window(std::string_view op, const Shape& images,
+                                    const PoolOptions& options);
+
+inline Shape output_shape(Index batch, Index channels, const kernels::Window& window) {
+  return {batch, channels, window.rows.output, window.columns.output};
+}
+
+}  // namespace gradus
