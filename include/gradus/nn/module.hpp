@@ -1,0 +1,115 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gradus/autograd/state_dict.hpp"
+
+namespace gradus::nn {
+
+/// A layer or a model: a function with named parameters, buffers and children.
+/// Like a tensor it is a handle, so copies share their weights and their mode.
+class Module {
+ public:
+  struct Child {
+    std::string name;
+    std::shared_ptr<Module> module;
+  };
+  using Hook = std::function<void(const Tensor& output)>;
+
+  Module();
+  Module(const Module&) = default;
+  Module& operator=(const Module&) = default;
+  virtual ~Module() = default;
+
+  /// Override this. A module with other inputs may declare its own `forward` instead.
+  virtual Tensor forward(const Tensor& x);
+
+  /// `forward`, and then the hook.
+  Tensor operator()(const Tensor& x);
+
+  /// One line on what the module computes. Checkpoints use it to tell models apart.
+  virtual std::string describe() const { return "Module"; }
+
+  /// The parameters, the children's included. Each is listed once, even if it is shared.
+  std::vector<Tensor> parameters() const;
+  std::vector<std::pair<std::string, Tensor>> named_parameters() const;
+
+  /// The parameters and buffers themselves, not copies, under PyTorch's keys: "0.weight".
+  TensorMap state_dict() const;
+
+  const std::vector<Child>& children() const { return state_->children; }
+
+  /// Calls `visit` on this module and every one below it, with the prefix of its keys: "2.bn1.".
+  void for_each_module(
+      const std::function<void(const std::string& prefix, Module& module)>& visit) const;
+
+  /// Training mode, the default, turns on dropout and batch statistics.
+  void train(bool training = true);
+  void eval() { train(false); }
+  bool is_training() const { return state_->training; }
+
+  /// A frozen module's parameters get no gradients, and its batch-norm statistics are held.
+  void freeze(bool frozen = true);
+  void unfreeze() { freeze(false); }
+  bool is_frozen() const { return state_->frozen; }
+
+  void zero_grad();
+
+  /// Converts the floating parameters and buffers to f32 or f64.
+  void to(DType dtype);
+
+  /// Has `hook` called with each output. An empty one removes it.
+  void set_hook(Hook hook) { state_->hook = std::move(hook); }
+  const Hook& hook() const { return state_->hook; }
+
+ protected:
+  /// Each returns what it was given, to be kept in a member. An undefined tensor is left out.
+  Tensor register_parameter(const std::string& name, const Tensor& value);
+  Tensor register_buffer(const std::string& name, const Tensor& value);
+
+  template <std::derived_from<Module> Layer>
+  Layer& register_module(const std::string& name, Layer layer) {
+    const auto stored = std::make_shared<Layer>(std::move(layer));
+    register_child({name, stored});
+    return *stored;
+  }
+
+  void register_child(Child child);
+
+ private:
+  struct Member {
+    std::string name;
+    Tensor value;
+    bool is_parameter;
+  };
+
+  struct State {
+    std::vector<Member> members;
+    std::vector<Child> children;
+    bool training = true;
+    bool frozen = false;
+    Hook hook;
+  };
+
+  void check_new_name(const std::string& name) const;
+
+  std::shared_ptr<State> state_;
+};
+
+/// Holds a model in evaluation mode, and then gives each of its modules its own mode back.
+class EvalMode {
+ public:
+  explicit EvalMode(Module& model);
+  ~EvalMode();
+  EvalMode(const EvalMode&) = delete;
+  EvalMode& operator=(const EvalMode&) = delete;
+
+ private:
+  std::vector<std::pair<Module*, bool>> modes_;
+};
+
+}  // namespace gradus::nn

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "gradus/nn/module.hpp"
+
+namespace gradus::nn {
+
+/// Runs its layers in order. They are its children "0", "1", ..., as in PyTorch.
+class Sequential : public Module {
+ public:
+  Sequential() = default;
+
+  template <std::derived_from<Module>... Layers>
+  Sequential(Layers... layers) {
+    (add(std::move(layers)), ...);
+  }
+
+  /// Appends a layer, or a whole container as one child.
+  template <std::derived_from<Module> Layer>
+  Layer& add(Layer layer) {
+    return register_module(to_text(size()), std::move(layer));
+  }
+
+  Index size() const { return std::ssize(children()); }
+
+  /// A child; negative positions count from the end.
+  Module& operator[](Index position) const;
+
+  /// A child as its own type: `model.at<nn::Linear>(0).weight`.
+  template <class Layer>
+  Layer& at(Index position) const {
+    Module& child = (*this)[position];
+    throw_unless(dynamic_cast<Layer*>(&child) != nullptr, "at: layer ", position,
+                 " is of another type, ", child.describe());
+    return static_cast<Layer&>(child);
+  }
+
+  Tensor forward(const Tensor& x) override;
+  std::string describe() const override { return "Sequential"; }
+};
+
+}  // namespace gradus::nn

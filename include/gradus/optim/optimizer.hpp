@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "gradus/autograd/state_dict.hpp"
+
+namespace gradus::optim {
+
+/// How long training will be. Schedules and the l_p rules need to know.
+struct RunLength {
+  Index epochs = 0;
+  Index steps_per_epoch = 0;
+};
+
+/// Moves parameters against their gradients. They come in groups, each with its own options.
+class Optimizer {
+ public:
+  /// Clears the gradients, computes the loss, calls `backward` and returns the loss.
+  using Closure = std::function<Tensor()>;
+
+  virtual ~Optimizer() = default;
+  Optimizer(const Optimizer&) = delete;
+  Optimizer& operator=(const Optimizer&) = delete;
+
+  void zero_grad();
+
+  /// Updates each parameter that has a gradient, and leaves the gradients as they are.
+  void step();
+
+  /// Calls `closure`, updates, and returns the loss from before. L-BFGS calls it several times.
+  Tensor step(const Closure& closure);
+
+  /// Adds parameters whose options are the first group's, but for `changes`: "lr=1e-4,eps=1e-6".
+  virtual void add_group(const std::vector<Tensor>& parameters, std::string_view changes) = 0;
+
+  std::size_t group_count() const { return base_lrs_.size(); }
+
+  /// The rate of the next step: the group's own, times the schedule's factor.
+  double lr(std::size_t group = 0) const { return base_lr(group) * lr_factor_; }
+  double base_lr(std::size_t group = 0) const;
+  void set_lr(double lr);
+  void set_lr(double lr, std::size_t group);
+  void set_lr_factor(double factor);
+
+  /// The rule and the options that a group was given, in the grammar that `make` reads.
+  virtual std::string describe(std::size_t group = 0) const = 0;
+
+  /// All groups' parameters, in the order given, each once.
+  const std::vector<Tensor>& parameters() const { return parameters_; }
+
+  Index steps_taken() const { return steps_taken_; }
+
+  /// All that a later step depends on. It may share memory with the optimizer.
+  TensorMap state_dict() const;
+
+  /// Restores what the same rule saved over the same parameters. After an error, nothing changed.
+  void load_state_dict(const TensorMap& state);
+
+ protected:
+  Optimizer() = default;
+  Optimizer(Optimizer&&) = default;
+
+  /// Starts a group. A parameter that is listed twice in it is kept once.
+  void add_parameters(const std::vector<Tensor>& parameters, double lr);
+  std::size_t group_of(std::size_t parameter) const { return groups_[parameter]; }
+
+  /// One step, from the gradients that are there.
+  virtual void update() = 0;
+
+  /// One step of a rule that chooses where to evaluate the loss.
+  virtual Tensor update_with(const Closure& closure);
+
+  virtual TensorMap rule_state() const = 0;
+  virtual void load_rule_state(const TensorMap& state) = 0;
+
+ private:
+  TensorMap own_state() const;
+
+  std::vector<Tensor> parameters_;
+  std::vector<std::size_t> groups_;
+  std::vector<double> base_lrs_;
+  double lr_factor_ = 1;
+  Index steps_taken_ = 0;
+};
+
+}  // namespace gradus::optim

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "gradus/optim/elementwise.hpp"
+#include "gradus/optim/rules/lp_schedule.hpp"
+
+namespace gradus::optim {
+
+/// LPSGD (Xu and Yang, 2026): steepest descent in the l_p norm, with p falling to 2.
+template <class Scalar>
+struct LpsgdRule {
+  static constexpr auto name = "lpsgd";
+  static constexpr auto summary = "steepest descent in an l_p norm, from sign-like steps to SGD";
+  static constexpr auto slots = slot_names();
+
+  Scalar lr = 0.003;
+  Scalar p_max = 6;
+  Scalar weight_decay = 0;
+  Scalar eps = 1e-8;
+  Index epochs = 0;
+  Index steps_per_epoch = 0;
+
+  void declare(auto& option) {
+    option("lr", lr, range::non_negative, "learning rate");
+    option("p_max", p_max, lp_norms, "the norm p in the first epoch");
+    option("weight_decay", weight_decay, range::non_negative, "decoupled weight decay");
+    option("eps", eps, range::non_negative, "keeps the denominator above 0");
+    option("epochs", epochs, range::from_one, "the run's length");
+    option("steps_per_epoch", steps_per_epoch, range::from_one, "an epoch's length");
+  }
+
+  auto update(Step<Scalar> step) const {
+    const Scalar rho = lp_exponent(p_max, epochs, steps_per_epoch, step.count);
+    return [=, *this](auto& x, auto g) {
+      decay_weight(x, lr, weight_decay);
+      x = x - lr * g / pow(abs(g) + eps, rho);
+    };
+  }
+};
+
+using Lpsgd = RuleOptimizer<LpsgdRule>;
+extern template std::unique_ptr<Rule> compile_rule<LpsgdRule>(const Lpsgd::Options&);
+
+}  // namespace gradus::optim

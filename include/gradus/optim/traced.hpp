@@ -1,0 +1,87 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gradus::optim {
+
+/// One assignment of an update rule: `name = symbols = numbers = value`.
+struct TraceLine {
+  std::string name;
+  std::string symbols;
+  std::string numbers;
+  double value = 0;
+};
+
+using Trace = std::vector<TraceLine>;
+
+/// The number that an update rule is explained with. It has the operations of `Real`, computes in
+/// double, and also writes out its formula. Assigning to a variable adds a line to the trace.
+class Traced {
+ public:
+  Traced(double number = 0);
+  Traced(const Traced&) = default;
+
+  /// Makes this a variable that reports to `trace`.
+  void bind(std::string name, Trace& trace);
+
+  Traced& operator=(const Traced& other);
+  Traced& operator+=(const Traced& other) { return *this = *this + other; }
+  Traced& operator-=(const Traced& other) { return *this = *this - other; }
+  Traced& operator*=(const Traced& other) { return *this = *this * other; }
+  Traced& operator/=(const Traced& other) { return *this = *this / other; }
+
+  friend Traced operator+(const Traced& a, const Traced& b);
+  friend Traced operator-(const Traced& a, const Traced& b);
+  friend Traced operator*(const Traced& a, const Traced& b);
+  friend Traced operator/(const Traced& a, const Traced& b);
+  friend Traced operator-(const Traced& a);
+
+  friend bool operator==(const Traced& a, const Traced& b) { return a.value == b.value; }
+  friend bool operator<(const Traced& a, const Traced& b) { return a.value < b.value; }
+  friend bool operator>(const Traced& a, const Traced& b) { return a.value > b.value; }
+  friend bool operator<=(const Traced& a, const Traced& b) { return a.value <= b.value; }
+  friend bool operator>=(const Traced& a, const Traced& b) { return a.value >= b.value; }
+
+  friend Traced abs(const Traced& a);
+  friend Traced sqrt(const Traced& a);
+  friend Traced cos(const Traced& a);
+  friend Traced max(const Traced& a, const Traced& b);
+  friend Traced min(const Traced& a, const Traced& b);
+  friend Traced sign(const Traced& a);
+  friend Traced exp(const Traced& a);
+  friend Traced log(const Traced& a);
+  friend Traced pow(const Traced& base, const Traced& exponent);
+  friend Traced named(const char* name, const Traced& a);
+
+  double value;
+
+ private:
+  // How tightly a formula holds together, which decides where it needs brackets.
+  enum class Binding { sum, product, power, atom };
+
+  struct Text {
+    std::string text;
+    Binding binding = Binding::atom;
+
+    std::string within(Binding needed) const;
+  };
+
+  Text symbols() const;
+  Text numbers() const;
+
+  // The result of an operation, whose text `write` makes from that of its operands.
+  template <class Write>
+  static Traced combine(double result, const Traced& a, const Traced& b, Write write);
+  static Traced infix(double result, const Traced& a, const char* sign, const Traced& b,
+                      Binding binding);
+  static Traced call(double result, const char* function, const Traced& a,
+                     const Traced* b = nullptr);
+
+  std::string name_;  // of a variable
+  Text symbols_;      // of a formula; empty for a plain number
+  Text numbers_;
+  Trace* trace_ = nullptr;
+};
+
+}  // namespace gradus::optim

@@ -1,0 +1,140 @@
+#include "gradus/nn/layers.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "gradus/nn/init.hpp"
+#include "gradus/ops/arithmetic.hpp"
+#include "gradus/ops/create.hpp"
+#include "gradus/ops/indexing.hpp"
+#include "gradus/ops/matmul.hpp"
+#include "nn/sides_text.hpp"
+#include "ops/fused.hpp"
+
+namespace gradus::nn {
+namespace {
+
+constexpr Index most_weights = Index{1} << 31;
+
+const Shape& checked_sizes(std::string_view layer, const Shape& shape) {
+  double count = 1;
+  for (const Index size : shape) {
+    throw_unless(size > 0, layer, ": sizes must be positive, but the weight's shape would be ",
+                 shape);
+    count *= static_cast<double>(size);
+  }
+  throw_unless(count <= most_weights, layer, ": a layer holds at most ", Index{most_weights},
+               " weights, but their shape would be ", shape);
+  return shape;
+}
+
+// PyTorch's default for weights and biases alike: uniform within 1 / sqrt(fan-in).
+Tensor draw(const Tensor& values, const Shape& weight_shape) {
+  const double bound = 1 / std::sqrt(static_cast<double>(weight_shape.without(0).product()));
+  return init::uniform_(values, -bound, bound);
+}
+
+// In memory the outputs are the fastest axis, which is how the kernels read a weight.
+Tensor new_weight(std::string_view layer, const Shape& shape) {
+  Dims order;
+  for (Index axis = 2; axis < shape.size(); ++axis) {
+    order.push_back(axis);
+  }
+  order.push_back(1);
+  order.push_back(0);
+  return draw(Array::empty(checked_sizes(layer, shape), DType::f32, order), shape);
+}
+
+Tensor new_bias(const Tensor& weight, bool wanted) {
+  return wanted ? draw(zeros({weight.size(0)}), weight.shape()) : Tensor();
+}
+
+Shape filter_shape(Index inputs, Index outputs, const Shape& kernel, Index groups) {
+  throw_unless(groups > 0 && inputs % groups == 0 && outputs % groups == 0, "conv: ", inputs,
+               " input and ", outputs, " output channels do not split into ", groups, " groups");
+  return kernel.with_inserted(0, inputs / groups).with_inserted(0, outputs);
+}
+
+}  // namespace
+
+Linear::Linear(Index inputs, Index outputs, bool has_bias)
+    : weight(register_parameter("weight", new_weight("linear", {outputs, inputs}))),
+      bias(register_parameter("bias", new_bias(weight, has_bias))) {}
+
+Linear::Linear(const Tensor& shared_weight, const Tensor& shared_bias)
+    : weight(register_parameter("weight", shared_weight)),
+      bias(register_parameter("bias", shared_bias)) {}
+
+Tensor Linear::forward(const Tensor& x) {
+  return linear(x, weight, bias);
+}
+
+std::string Linear::describe() const {
+  return concat_text("Linear(", weight.size(1), ", ", weight.size(0),
+                     bias.defined() ? ")" : ", bias=0)");
+}
+
+Convolution::Convolution(Index inputs, Index outputs, const Shape& kernel,
+                         const ConvLayerOptions& given)
+    : options{given.stride, given.padding, given.dilation, given.groups},
+      weight(register_parameter(
+          "weight", new_weight("conv", filter_shape(inputs, outputs, kernel, given.groups)))),
+      bias(register_parameter("bias", new_bias(weight, given.bias))) {}
+
+std::string Convolution::describe() const {
+  const auto unless_default = [](const char* name, Sides value, Index usual) {
+    return value.height == usual && value.width == usual ? "" : concat_text(", ", name, "=", value);
+  };
+  return concat_text(
+      "Conv", weight.dim() - 2, "d(", weight.size(1) * options.groups, ", ", weight.size(0), ", ",
+      Sides(weight.size(2), weight.size(-1)), unless_default("stride", options.stride, 1),
+      unless_default("padding", options.padding, 0),
+      unless_default("dilation", options.dilation, 1), unless_default("groups", options.groups, 1),
+      bias.defined() ? ")" : ", bias=0)");
+}
+
+BatchNorm::BatchNorm(Index channels, double eps, double momentum)
+    : weight(register_parameter("weight", ones(checked_sizes("batchnorm", {channels})))),
+      bias(register_parameter("bias", zeros({channels}))),
+      running_mean(register_buffer("running_mean", zeros({channels}))),
+      running_var(register_buffer("running_var", ones({channels}))),
+      num_batches_tracked(register_buffer("num_batches_tracked", zeros({}, DType::i64))),
+      eps_(eps),
+      momentum_(momentum) {}
+
+Tensor BatchNorm::forward_fused(const Tensor& x, const Tensor& residual, bool rectify) {
+  const bool training = is_training() && !is_frozen();
+  Tensor y = fused::batch_norm(x, {weight, bias, running_mean, running_var},
+                               {.training = training, .momentum = momentum_, .eps = eps_}, residual,
+                               rectify);
+  if (training) {
+    num_batches_tracked += 1;
+  }
+  return y;
+}
+
+std::string BatchNorm::describe() const {
+  return concat_text("BatchNorm(", weight.numel(), ", eps=", eps_, ", momentum=", momentum_, ")");
+}
+
+LayerNorm::LayerNorm(const Axes& shape, double eps)
+    : weight(register_parameter("weight", ones(checked_sizes("layernorm", shape)))),
+      bias(register_parameter("bias", zeros(shape))),
+      eps_(eps) {}
+
+std::string LayerNorm::describe() const {
+  return concat_text("LayerNorm(", weight.shape(), ", eps=", eps_, ")");
+}
+
+Embedding::Embedding(Index entries, Index size)
+    : weight(register_parameter("weight", randn(checked_sizes("embedding", {entries, size})))) {}
+
+Tensor Embedding::forward(const Tensor& index) {
+  return embedding(index, weight);
+}
+
+std::string Embedding::describe() const {
+  return concat_text("Embedding(", weight.size(0), ", ", weight.size(1), ")");
+}
+
+}  // namespace gradus::nn

@@ -1,0 +1,150 @@
+#include "gradus/nn/module.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace gradus::nn {
+namespace {
+
+template <class Visit>
+void walk(const std::string& prefix, Module& module, const Visit& visit) {
+  visit(prefix, module);
+  for (const Module::Child& child : module.children()) {
+    walk(prefix + child.name + ".", *child.module, visit);
+  }
+}
+
+}  // namespace
+
+Module::Module() : state_(std::make_shared<State>()) {}
+
+Tensor Module::forward(const Tensor& /*x*/) {
+  throw_error(describe(), ": this module does not override forward(const Tensor&)");
+}
+
+Tensor Module::operator()(const Tensor& x) {
+  Tensor y = forward(x);
+  if (state_->hook) {
+    state_->hook(y);
+  }
+  return y;
+}
+
+void Module::for_each_module(const std::function<void(const std::string&, Module&)>& visit) const {
+  walk("", const_cast<Module&>(*this), visit);  // a handle's constness does not reach its state
+}
+
+std::vector<std::pair<std::string, Tensor>> Module::named_parameters() const {
+  std::vector<std::pair<std::string, Tensor>> found;
+  std::set<const Array*> seen;
+  for_each_module([&](const std::string& prefix, Module& module) {
+    for (const Member& member : module.state_->members) {
+      if (member.is_parameter && seen.insert(&member.value.array()).second) {
+        found.emplace_back(prefix + member.name, member.value);
+      }
+    }
+  });
+  return found;
+}
+
+std::vector<Tensor> Module::parameters() const {
+  std::vector<Tensor> found;
+  for (const auto& [name, value] : named_parameters()) {
+    found.push_back(value);
+  }
+  return found;
+}
+
+TensorMap Module::state_dict() const {
+  TensorMap found;
+  for_each_module([&](const std::string& prefix, Module& module) {
+    for (const Member& member : module.state_->members) {
+      found.emplace(prefix + member.name, member.value);
+    }
+  });
+  return found;
+}
+
+void Module::train(bool training) {
+  state_->training = training;
+  for (const Child& child : children()) {
+    child.module->train(training);
+  }
+}
+
+void Module::freeze(bool frozen) {
+  for_each_module(
+      [&](const std::string& /*prefix*/, Module& module) { module.state_->frozen = frozen; });
+  for (const Tensor& parameter : parameters()) {
+    parameter.requires_grad_(!frozen);
+  }
+}
+
+void Module::zero_grad() {
+  for (const Member& member : state_->members) {
+    member.value.zero_grad();
+  }
+  for (const Child& child : children()) {
+    child.module->zero_grad();
+  }
+}
+
+void Module::to(DType dtype) {
+  throw_unless(is_floating(dtype), "to: a module must be f32 or f64, not ", dtype);
+  for (const auto& [name, value] : state_dict()) {
+    if (is_floating(value.dtype()) && value.dtype() != dtype) {
+      value.become(value.detach().to(dtype).requires_grad_(value.requires_grad()));
+    }
+  }
+}
+
+void Module::check_new_name(const std::string& name) const {
+  throw_unless(!name.empty() && name.find('.') == std::string::npos,
+               "a module's part needs a name with no dot, but it is '", name, "'");
+  const auto has_name = [&](const auto& part) { return part.name == name; };
+  throw_unless(std::none_of(state_->members.begin(), state_->members.end(), has_name) &&
+                   std::none_of(children().begin(), children().end(), has_name),
+               "this module already has a part named '", name, "'");
+}
+
+Tensor Module::register_parameter(const std::string& name, const Tensor& value) {
+  if (value.defined()) {
+    check_new_name(name);
+    throw_unless(value.is_leaf(), "the parameter '", name,
+                 "' is the result of an op on other parameters; detach() it");
+    state_->members.push_back({name, value.requires_grad_(), true});
+  }
+  return value;
+}
+
+Tensor Module::register_buffer(const std::string& name, const Tensor& value) {
+  if (value.defined()) {
+    check_new_name(name);
+    state_->members.push_back({name, value, false});
+  }
+  return value;
+}
+
+void Module::register_child(Child child) {
+  check_new_name(child.name);
+  child.module->for_each_module([&](const std::string& /*prefix*/, Module& module) {
+    throw_unless(module.state_ != state_, "a module cannot contain itself");
+  });
+  state_->children.push_back(std::move(child));
+}
+
+EvalMode::EvalMode(Module& model) {
+  model.for_each_module([&](const std::string& /*prefix*/, Module& module) {
+    modes_.emplace_back(&module, module.is_training());
+  });
+  model.eval();
+}
+
+EvalMode::~EvalMode() {
+  for (const auto& [module, training] :
+       modes_) {  // parents first, so that children have the last word
+    module->train(training);
+  }
+}
+
+}  // namespace gradus::nn

@@ -1,0 +1,73 @@
+#include "gradus/nn/sequential.hpp"
+
+#include <span>
+#include <typeinfo>
+
+#include "gradus/nn/layers.hpp"
+#include "gradus/nn/stateless.hpp"
+#include "ops/fused.hpp"
+
+namespace gradus::nn {
+namespace {
+
+// The layers that are still to run.
+class Remaining {
+ public:
+  explicit Remaining(std::span<const Module::Child> layers) : layers_(layers) {}
+
+  bool empty() const { return layers_.empty(); }
+
+  Module& take() {
+    Module& layer = *layers_.front().module;
+    layers_ = layers_.subspan(1);
+    return layer;
+  }
+
+  // The next layer, if it is a `Layer` whose own output no hook is waiting for.
+  template <class Layer>
+  Layer* take_if() {
+    if (empty()) {
+      return nullptr;
+    }
+    const Module& next = *layers_.front().module;
+    return typeid(next) == typeid(Layer) && !next.hook() ? static_cast<Layer*>(&take()) : nullptr;
+  }
+
+ private:
+  std::span<const Module::Child> layers_;
+};
+
+// Runs the next layer, together with those after it that can share its pass over memory.
+Tensor run_next(Remaining& layers, const Tensor& x) {
+  if (const auto* linear = layers.take_if<Linear>()) {
+    return fused::linear(x, linear->weight, linear->bias, layers.take_if<ReLU>() != nullptr);
+  }
+  if (const auto* conv = layers.take_if<Conv2d>()) {
+    const bool relu = layers.take_if<ReLU>() != nullptr;
+    const auto* pool = layers.take_if<MaxPool2d>();
+    return fused::conv2d(x, conv->weight, conv->bias, conv->options, relu,
+                         pool != nullptr ? std::optional(pool->options) : std::nullopt);
+  }
+  if (auto* norm = layers.take_if<BatchNorm>()) {
+    return norm->forward_fused(x, {}, layers.take_if<ReLU>() != nullptr);
+  }
+  return layers.take()(x);
+}
+
+}  // namespace
+
+Module& Sequential::operator[](Index position) const {
+  throw_unless(position >= -size() && position < size(), "there is no layer ", position,
+               " among the ", size(), " of this Sequential");
+  return *children()[position < 0 ? position + size() : position].module;
+}
+
+Tensor Sequential::forward(const Tensor& x) {
+  Tensor y = x;
+  for (Remaining layers(children()); !layers.empty();) {
+    y = run_next(layers, y);
+  }
+  return y;
+}
+
+}  // namespace gradus::nn

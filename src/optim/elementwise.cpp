@@ -1,0 +1,149 @@
+#include "gradus/optim/elementwise.hpp"
+
+#include <algorithm>
+
+#include "gradus/ops/create.hpp"
+#include "gradus/runtime/memory.hpp"
+#include "gradus/runtime/parallel.hpp"
+
+namespace gradus::optim {
+namespace {
+
+constexpr Index piece_size = 8192;
+constexpr Index element_cost = 4;
+
+// One parameter's update. All its arrays are dense and laid out alike.
+struct Update {
+  std::size_t parameter;
+  Index first_piece;
+  Array x;
+  Array g;
+};
+
+bool is_laid_out_like(const Array& array, const Array& x) {
+  return array.dtype() == x.dtype() && array.has_layout_of(x);
+}
+
+Array laid_out_like(const Array& array, const Array& x) {
+  return is_laid_out_like(array, x) ? array : array.to(x.dtype()).laid_out_like(x);
+}
+
+void prepare_slots(std::vector<Array>& slots, std::size_t count, const Array& x) {
+  while (slots.size() < count) {
+    slots.push_back(zeros_like(x).array());
+  }
+  for (Array& slot : slots) {
+    if (!is_laid_out_like(slot, x)) {
+      slot = laid_out_like(slot, x);
+    }  // after a load or a change of type
+  }
+}
+
+Piece piece_of(const Update& update, const std::vector<Array>& slots, Index first) {
+  const Index offset = first * byte_size(update.x.dtype());
+  Piece piece{update.x.dtype(), std::min(piece_size, update.x.numel() - first),
+              update.x.data() + offset, update.g.data() + offset};
+  std::transform(slots.begin(), slots.end(), piece.slots.begin(),
+                 [&](const Array& slot) { return slot.data() + offset; });
+  return piece;
+}
+
+std::string slot_key(std::size_t parameter, const char* slot) {
+  return concat_text(parameter, ".", slot);
+}
+
+}  // namespace
+
+ElementwiseOptimizer::ElementwiseOptimizer(const std::vector<Tensor>& parameters,
+                                           std::unique_ptr<Rule> rule) {
+  add_rule(parameters, std::move(rule));
+}
+
+void ElementwiseOptimizer::add_rule(const std::vector<Tensor>& parameters,
+                                    std::unique_ptr<Rule> rule) {
+  rule->validate();
+  add_parameters(parameters, rule->options().value("lr"));
+  rules_.push_back(std::move(rule));
+  states_.resize(this->parameters().size());
+}
+
+void ElementwiseOptimizer::add_group(const std::vector<Tensor>& parameters,
+                                     std::string_view changes) {
+  std::unique_ptr<Rule> rule = rules_.front()->clone();
+  rule->options().assign(changes.empty() ? Spec{} : Spec::parse(concat_text("group:", changes)));
+  add_rule(parameters, std::move(rule));
+}
+
+std::string ElementwiseOptimizer::describe(std::size_t group) const {
+  base_lr(group);
+  return rules_[group]->options().text();
+}
+
+void ElementwiseOptimizer::update() {
+  pool::Vector<Update> updates;
+  updates.reserve(parameters().size());
+  Index pieces = 0;
+  Index elements = 0;
+  for (std::size_t i = 0; i < parameters().size(); ++i) {
+    if (const Tensor gradient = parameters()[i].grad(); gradient.defined()) {
+      const Array x = parameters()[i].array().dense();
+      prepare_slots(states_[i].slots, rule_of(i).slots().size(), x);
+      updates.push_back({i, pieces, x, laid_out_like(gradient.array(), x)});
+      pieces += pieces_in(x.numel(), piece_size);
+      elements += x.numel();
+    }
+  }
+
+  parallel_for(pieces, element_cost * elements / std::max<Index>(pieces, 1), [&](Index piece) {
+    const Update& update =
+        *std::prev(std::partition_point(updates.begin(), updates.end(), [&](const Update& other) {
+          return other.first_piece <= piece;
+        }));
+    const State& state = states_[update.parameter];
+    rule_of(update.parameter)
+        .update(lr(group_of(update.parameter)), {state.t + 1, steps_taken() + 1},
+                piece_of(update, state.slots, (piece - update.first_piece) * piece_size));
+  });
+
+  for (const Update& update : updates) {
+    const Array& parameter = parameters()[update.parameter].array();
+    if (parameter.storage() != update.x.storage()) {
+      parameter.copy_from(update.x);
+    }  // it is a view with gaps
+    parameter.mark_changed();
+    ++states_[update.parameter].t;
+  }
+}
+
+// A parameter that was never updated has no slots, so frozen layers cost no memory.
+TensorMap ElementwiseOptimizer::rule_state() const {
+  TensorMap state;
+  std::vector<Index> counts;
+  for (std::size_t i = 0; i < states_.size(); ++i) {
+    counts.push_back(states_[i].t);
+    for (std::size_t slot = 0; states_[i].t > 0 && slot < states_[i].slots.size(); ++slot) {
+      state.emplace(slot_key(i, rule_of(i).slots()[slot]), states_[i].slots[slot]);
+    }
+  }
+  state.emplace("t", tensor(counts));
+  return state;
+}
+
+void ElementwiseOptimizer::load_rule_state(const TensorMap& state) {
+  std::vector<Index> counts =
+      state.contains("t") ? state.at("t").to_vector<Index>() : std::vector<Index>();
+  counts.resize(states_.size());
+  std::vector<State> loaded(states_.size());
+  TensorMap wanted{{"t", tensor(counts)}};
+  for (std::size_t i = 0; i < loaded.size(); ++i) {
+    loaded[i].t = std::max<Index>(counts[i], 0);
+    for (const char* slot : counts[i] > 0 ? rule_of(i).slots() : std::span<const char* const>()) {
+      loaded[i].slots.push_back(Array::empty_like(parameters()[i].array()));
+      wanted.emplace(slot_key(i, slot), loaded[i].slots.back());
+    }
+  }
+  copy_tensors("the saved state is not that of this optimizer", state, wanted);
+  states_ = std::move(loaded);
+}
+
+}  // namespace gradus::optim

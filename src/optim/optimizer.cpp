@@ -1,0 +1,106 @@
+#include "gradus/optim/optimizer.hpp"
+
+#include <set>
+
+#include "gradus/ops/create.hpp"
+#include "gradus/runtime/options.hpp"
+
+namespace gradus::optim {
+namespace {
+
+double checked_rate(std::string_view name, double value) {
+  throw_unless(range::non_negative.contains(value), name, " must be a number in ",
+               range::non_negative, ", but it is ", value);
+  return value;
+}
+
+}  // namespace
+
+void Optimizer::add_parameters(const std::vector<Tensor>& parameters, double lr) {
+  throw_unless(!parameters.empty(), "optimizer: there are no parameters to train");
+  std::set<const Array*> earlier;
+  for (const Tensor& parameter : parameters_) {
+    earlier.insert(&parameter.array());
+  }
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const Tensor& parameter = parameters[i];
+    throw_unless(is_floating(parameter.dtype()), "optimizer: parameter ", i,
+                 " must be f32 or f64, but it is ", parameter.dtype());
+    throw_unless(parameter.is_leaf(), "optimizer: parameter ", i,
+                 " is the result of an op, so it gets no gradient; call requires_grad_() last");
+    throw_unless(!earlier.contains(&parameter.array()), "optimizer: parameter ", i,
+                 " is already in another group");
+  }
+  for (const Tensor& parameter : parameters) {
+    if (earlier.insert(&parameter.array()).second) {
+      parameters_.push_back(parameter);
+      groups_.push_back(group_count());
+    }
+  }
+  base_lrs_.push_back(lr);
+}
+
+void Optimizer::zero_grad() {
+  for (const Tensor& parameter : parameters_) {
+    parameter.zero_grad();
+  }
+}
+
+void Optimizer::step() {
+  update();
+  ++steps_taken_;
+}
+
+Tensor Optimizer::step(const Closure& closure) {
+  Tensor loss = update_with(closure);
+  ++steps_taken_;
+  return loss;
+}
+
+Tensor Optimizer::update_with(const Closure& closure) {
+  Tensor loss = closure();
+  update();
+  return loss;
+}
+
+double Optimizer::base_lr(std::size_t group) const {
+  throw_unless(group < group_count(), "optimizer: there is no group ", group, " among its ",
+               group_count());
+  return base_lrs_[group];
+}
+
+void Optimizer::set_lr(double lr) {
+  base_lrs_.assign(group_count(), checked_rate("lr", lr));
+}
+
+void Optimizer::set_lr(double lr, std::size_t group) {
+  base_lr(group);
+  base_lrs_[group] = checked_rate("lr", lr);
+}
+
+void Optimizer::set_lr_factor(double factor) {
+  lr_factor_ = checked_rate("the schedule's factor", factor);
+}
+
+TensorMap Optimizer::own_state() const {
+  return {{"lr", tensor(base_lrs_)},
+          {"lr_factor", Operand(lr_factor_).tensor()},
+          {"steps", Operand(steps_taken_).tensor()}};
+}
+
+TensorMap Optimizer::state_dict() const {
+  TensorMap state = with_prefix("own.", own_state());
+  state.merge(with_prefix("rule.", rule_state()));
+  return state;
+}
+
+void Optimizer::load_state_dict(const TensorMap& state) {
+  const TensorMap own = under_prefix("own.", state);
+  check_matching_tensors("the saved state is not that of this optimizer", own_state(), own);
+  load_rule_state(under_prefix("rule.", state));
+  base_lrs_ = own.at("lr").to_vector<double>();
+  lr_factor_ = own.at("lr_factor").item();
+  steps_taken_ = own.at("steps").item<Index>();
+}
+
+}  // namespace gradus::optim

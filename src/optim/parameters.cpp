@@ -1,0 +1,109 @@
+#include "gradus/optim/parameters.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "gradus/ops/arithmetic.hpp"
+#include "gradus/ops/create.hpp"
+#include "gradus/ops/join.hpp"
+#include "gradus/ops/math.hpp"
+#include "gradus/runtime/memory.hpp"
+
+namespace gradus::optim {
+namespace {
+
+pool::Vector<Tensor> distinct(const std::vector<Tensor>& parameters) {
+  std::set<const Array*, std::less<>, pool::Allocator<const Array*>> seen;
+  pool::Vector<Tensor> found;
+  for (const Tensor& parameter : parameters) {
+    if (seen.insert(&parameter.array()).second) {
+      found.push_back(parameter);
+    }
+  }
+  return found;
+}
+
+pool::Vector<Tensor> gradients_of(const std::vector<Tensor>& parameters) {
+  pool::Vector<Tensor> gradients;
+  for (const Tensor& parameter : distinct(parameters)) {
+    if (parameter.grad().defined()) {
+      gradients.push_back(parameter.grad());
+    }
+  }
+  return gradients;
+}
+
+double sum_of_squares(const Tensor& values) {
+  const double sum = square(values).sum().item();
+  return std::isinf(sum) ? square(values.to(DType::f64)).sum().item() : sum;  // f32 can overflow
+}
+
+}  // namespace
+
+double clip_grad_norm(const std::vector<Tensor>& parameters, double max_norm) {
+  throw_unless(max_norm > 0, "clip_grad_norm: the norm must be positive, but it is ", max_norm);
+  constexpr double margin = 1e-6;  // as in PyTorch
+  const pool::Vector<Tensor> gradients = gradients_of(parameters);
+  double squares = 0;
+  for (const Tensor& gradient : gradients) {
+    squares += sum_of_squares(gradient);
+  }
+  const double norm = std::sqrt(squares);
+  if (norm + margin > max_norm) {
+    for (const Tensor& gradient : gradients) {
+      gradient *= max_norm / (norm + margin);
+    }
+  }
+  return norm;
+}
+
+void clip_grad_value(const std::vector<Tensor>& parameters, double limit) {
+  throw_unless(limit > 0, "clip_grad_value: the limit must be positive, but it is ", limit);
+  for (const Tensor& gradient : gradients_of(parameters)) {
+    gradient.clamp_(-limit, limit);
+  }
+}
+
+void project_onto_box(const std::vector<Tensor>& parameters, double low, double high) {
+  throw_unless(low <= high, "project_onto_box: low cannot exceed high, but they are ", low, " and ",
+               high);
+  const NoGrad no_grad;
+  for (const Tensor& parameter : parameters) {
+    parameter.clamp_(low, high);
+  }
+}
+
+Tensor parameters_to_vector(const std::vector<Tensor>& parameters) {
+  std::vector<Tensor> parts;
+  for (const Tensor& parameter : distinct(parameters)) {
+    parts.push_back(parameter.detach().flatten());
+  }
+  return cat(parts);
+}
+
+Tensor gradients_to_vector(const std::vector<Tensor>& parameters) {
+  std::vector<Tensor> parts;
+  for (const Tensor& parameter : distinct(parameters)) {
+    parts.push_back(
+        (parameter.grad().defined() ? parameter.grad() : zeros_like(parameter)).flatten());
+  }
+  return cat(parts);
+}
+
+void vector_to_parameters(const Tensor& vector, const std::vector<Tensor>& parameters) {
+  const NoGrad no_grad;
+  const pool::Vector<Tensor> targets = distinct(parameters);
+  Index total = 0;
+  for (const Tensor& parameter : targets) {
+    total += parameter.numel();
+  }
+  throw_unless(vector.shape() == Shape{total}, "vector_to_parameters: the parameters have ", total,
+               " elements, but the vector's shape is ", vector.shape());
+  Index start = 0;
+  for (const Tensor& parameter : targets) {
+    parameter.copy_(vector.slice(0, start, start + parameter.numel()).reshape(parameter.shape()));
+    start += parameter.numel();
+  }
+}
+
+}  // namespace gradus::optim
