@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <span>
+#include <string>
+
+#include "gradus/autograd/state_dict.hpp"
+
+// Named tensors in the safetensors format, which PyTorch reads and writes too.
+namespace gradus {
+
+using Metadata = std::map<std::string, std::string>;
+
+struct TensorFile {
+  TensorMap tensors;
+  Metadata metadata;
+};
+
+/// Writes the file whole or not at all, and adds the format's version to the metadata.
+void save_tensors(const std::string& path, const TensorMap& tensors, const Metadata& metadata = {});
+
+/// From a file or from memory. F16 and BF16 become f32, and the narrower integers become i64.
+TensorFile read_tensor_file(const std::string& path);
+TensorFile read_tensor_file(std::span<const std::byte> bytes);
+
+inline TensorMap load_tensors(const std::string& path) {
+  return read_tensor_file(path).tensors;
+}
+inline TensorMap load_tensors(std::span<const std::byte> bytes) {
+  return read_tensor_file(bytes).tensors;
+}
+
+}  // namespace gradus

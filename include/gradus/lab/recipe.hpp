@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "gradus/formats/task.hpp"
+#include "gradus/nn/sequential.hpp"
+#include "gradus/train/fit.hpp"
+
+namespace gradus::lab {
+
+/// How to train, apart from the optimizer: what `gradus train` and `gradus compare` share.
+struct Recipe {
+  std::string model = {};  ///< empty for one that suits the data
+  std::optional<Index> epochs = {};
+  Index batch_size = 128;
+  std::string schedule = "constant";
+  std::uint64_t seed = 0;
+  bool shuffle = true;
+  std::string init = {};                  ///< a file of weights to start from
+  std::optional<double> validation = {};  ///< the share of the training rows to hold out
+  bool normalize = false;
+  Augmentation augmentation = {};
+  double label_smoothing = 0;
+  Index micro_batches = 1;
+  double clip_norm = 0;
+  double clip_value = 0;
+};
+
+/// A recipe applied to a task: the rows are split, and the choices are made.
+struct Setup {
+  /// Where the recipe has no epochs or no validation share, these defaults stand in.
+  Setup(const Task& task, Recipe given, Index default_epochs, double default_validation);
+
+  /// The model with its starting weights. It reseeds the calling thread's random numbers.
+  nn::Sequential make_model(std::uint64_t seed) const;
+
+  optim::RunLength length() const;
+
+  /// The choices, as names and values.
+  std::vector<std::vector<std::string>> facts() const;
+
+  Recipe recipe;  ///< with the model filled in
+  std::string data_name;
+  Index outputs;
+  Dataset train;
+  FitOptions fit;  ///< with the validation and test sets
+  TensorMap initial_weights;
+};
+
+}  // namespace gradus::lab

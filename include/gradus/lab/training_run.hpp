@@ -1,0 +1,31 @@
+#pragma once
+
+#include "gradus/lab/observer.hpp"
+#include "gradus/lab/recipe.hpp"
+
+namespace gradus::lab {
+
+struct TrainingRun {
+  /// With no epochs, the run holds out a tenth of the rows, stops when their loss stops falling,
+  /// and keeps the best weights.
+  Recipe recipe = {};
+  std::string optimizer = "adam";
+  std::optional<Index> patience = {};
+  std::optional<Index> max_steps = {};
+  std::string out = {};  ///< empty for a fresh folder under runs/
+  bool resume = false;
+};
+
+struct TrainingOutcome {
+  std::string folder;
+  FitResult fit;
+};
+
+/// What `gradus train` does. It writes metrics.csv, model.safetensors, checkpoint.safetensors and
+/// report.html, and never overwrites another run's.
+TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer& observer);
+
+/// "epoch 3: train loss 0.3412, test loss 0.3710, test accuracy 0.8671, 0.2 s"
+std::string to_text(const EpochReport& report);
+
+}  // namespace gradus::lab

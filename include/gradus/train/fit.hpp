@@ -1,0 +1,86 @@
+#pragma once
+
+#include <optional>
+
+#include "gradus/io/safetensors.hpp"
+#include "gradus/optim/optimizer.hpp"
+#include "gradus/train/evaluate.hpp"
+
+namespace gradus {
+
+struct StepReport {
+  Index step;         ///< taken since the run began, this one included
+  Index total_steps;  ///< if nothing ends the run sooner
+  Index epoch;        ///< from 1
+  double loss;
+  double lr;
+};
+
+struct EpochReport {
+  Index epoch = 0;        ///< from 1
+  Index step = 0;         ///< at its end
+  double train_loss = 0;  ///< the mean over its batches, as they were trained on
+  double lr = 0;          ///< of its last step
+  double seconds = 0;
+  Score validation = {};
+  Score test = {};
+};
+
+struct FitOptions {
+  Index epochs = 1;
+  Index batch_size = 128;
+  bool shuffle = true;
+  std::uint64_t seed = 0;  ///< of the order and the augmentation; dropout follows `manual_seed`
+  std::string schedule = "constant";
+  LossFunction loss = default_loss;
+  Augmentation augmentation = {};
+
+  /// Scored after each epoch. Only `validation` ever steers the run.
+  std::optional<Dataset> validation = {};
+  std::optional<Dataset> test = {};
+
+  /// If positive: stop after this many epochs with no better validation loss, and end with the
+  /// best weights.
+  Index patience = 0;
+
+  Index micro_batches = 1;  ///< runs each batch in this many parts and adds up their gradients
+  double clip_norm = 0;     ///< 0 for no clipping
+  double clip_value = 0;
+
+  /// Ends the run at this step, counted from its very start. Schedules take no notice.
+  std::optional<Index> max_steps = {};
+
+  /// A file to save to each epoch or minute, and at the end. With `resume`, the run goes on from
+  /// it if it exists; without, its existence is an error.
+  std::string checkpoint = {};
+  bool resume = false;
+  Metadata settings = {};  ///< anything else that a resumed run must keep
+
+  /// A callback returns whether to go on. After `false`, the run saves its checkpoint and returns.
+  std::function<bool(const StepReport&)> on_step = {};
+  std::function<bool(const std::vector<EpochReport>& history)> on_epoch = {};
+};
+
+enum class FitEnd { all_epochs, no_improvement, max_steps, callback };
+
+struct FitResult {
+  FitEnd end = FitEnd::all_epochs;
+
+  /// A report for each epoch, and for the part of one that `max_steps` cut short.
+  std::vector<EpochReport> history;
+
+  /// That of the weights which the model now has. Empty if a callback ended the run.
+  EpochReport kept;
+};
+
+/// Thrown when the loss or the weights stop being finite. The last checkpoint is a good one.
+class Diverged : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The training loop. It leaves the model in training mode.
+FitResult fit(nn::Module& model, optim::Optimizer& optimizer, const Dataset& train,
+              const FitOptions& options = {});
+
+}  // namespace gradus

@@ -1,0 +1,5 @@
+lab_sources += files(
+  'console.cpp',
+  'listing.cpp',
+  'program.cpp',
+)

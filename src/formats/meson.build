@@ -1,0 +1,5 @@
+lab_sources += files(
+  'idx.cpp',
+  'input_file.cpp',
+  'task.cpp',
+)

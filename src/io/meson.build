@@ -1,0 +1,6 @@
+core_sources += files(
+  'atomic_file.cpp',
+  'safetensors.cpp',
+  'safetensors_header.cpp',
+  'weights.cpp',
+)

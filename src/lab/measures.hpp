@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+
+#include "gradus/train/fit.hpp"
+#include "lab/report.hpp"
+
+namespace gradus::lab {
+
+// One of the figures that each epoch reports.
+struct Measure {
+  const char* column;  // in CSV files
+  const char* label;
+  double (*of)(const EpochReport&);
+
+  Curve curve(std::string name, const std::vector<EpochReport>& history) const {
+    Curve points{std::move(name)};
+    for (const EpochReport& report : history) {
+      points.x.push_back(static_cast<double>(report.epoch));
+      points.y.push_back(of(report));
+    }
+    return points;
+  }
+};
+
+inline constexpr Measure train_loss{"train_loss", "train loss",
+                                    [](const EpochReport& r) { return r.train_loss; }};
+inline constexpr Measure validation_loss{"validation_loss", "validation loss",
+                                         [](const EpochReport& r) { return r.validation.loss; }};
+inline constexpr Measure validation_accuracy{
+    "validation_accuracy", "validation accuracy",
+    [](const EpochReport& r) { return r.validation.accuracy; }};
+inline constexpr Measure test_loss{"test_loss", "test loss",
+                                   [](const EpochReport& r) { return r.test.loss; }};
+inline constexpr Measure test_accuracy{"test_accuracy", "test accuracy",
+                                       [](const EpochReport& r) { return r.test.accuracy; }};
+
+inline constexpr std::array measures{train_loss, validation_loss, validation_accuracy, test_loss,
+                                     test_accuracy};
+
+// A score as people read it.
+inline std::string score_text(double value) {
+  if (std::isnan(value)) {
+    return "-";
+  }
+  return std::abs(value) < 1e6 ? fixed_text(value, 4) : rounded_text(value, 4);
+}
+
+}  // namespace gradus::lab

@@ -1,0 +1,113 @@
+#include "gradus/lab/recipe.hpp"
+
+#include "gradus/io/weights.hpp"
+#include "gradus/nn/language.hpp"
+#include "gradus/nn/summary.hpp"
+#include "gradus/ops/create.hpp"
+#include "gradus/ops/losses.hpp"
+#include "gradus/train/batches.hpp"
+#include "gradus/train/prepare.hpp"
+#include "lab/model_file.hpp"
+
+namespace gradus::lab {
+namespace {
+
+std::string suitable_model(const Shape& sample) {
+  constexpr Index smallest_side = 8;
+  const bool is_image = sample.size() == 3 && std::min(sample[1], sample[2]) >= smallest_side;
+  return is_image ? "cnn" : "mlp";
+}
+
+// Smoothing shapes the training signal only, so that test losses stay comparable between runs.
+LossFunction smoothed_loss(double smoothing) {
+  return [smoothing](const Tensor& output, const Tensor& target) {
+    return cross_entropy(output, target, {.label_smoothing = is_grad_enabled() ? smoothing : 0});
+  };
+}
+
+}  // namespace
+
+Setup::Setup(const Task& task, Recipe given, Index default_epochs, double default_validation)
+    : recipe(std::move(given)),
+      data_name(task.name),
+      outputs(task.outputs()),
+      train(task.train),
+      fit{.epochs = recipe.epochs.value_or(default_epochs),
+          .batch_size = recipe.batch_size,
+          .shuffle = recipe.shuffle,
+          .seed = recipe.seed,
+          .schedule = recipe.schedule,
+          .augmentation = recipe.augmentation,
+          .test = task.test,
+          .micro_batches = recipe.micro_batches,
+          .clip_norm = recipe.clip_norm,
+          .clip_value = recipe.clip_value} {
+  const ModelFile start = recipe.init.empty() ? ModelFile() : read_model_file(recipe.init);
+  initial_weights = start.weights;
+  if (recipe.model.empty()) {
+    recipe.model = start.model.empty() ? suitable_model(train.sample_shape()) : start.model;
+  }
+  if (recipe.label_smoothing > 0) {
+    fit.loss = smoothed_loss(recipe.label_smoothing);
+  }
+  fit.settings = {{"label-smoothing", to_text(recipe.label_smoothing)}};
+
+  if (const double share = recipe.validation.value_or(default_validation); share > 0) {
+    const Split split = hold_out(train, share);
+    train = split.kept;
+    fit.validation = split.held_out;
+  }
+  // Weights make sense only on inputs prepared as theirs were.
+  const Normalization normalization = recipe.normalize && start.normalization.mean.empty()
+                                          ? fit_normalization(train)
+                                          : start.normalization;
+  train = train.normalized(normalization);
+  fit.test = fit.test->normalized(normalization);
+  if (fit.validation) {
+    fit.validation = fit.validation->normalized(normalization);
+  }
+}
+
+nn::Sequential Setup::make_model(std::uint64_t seed) const {
+  manual_seed(seed);
+  nn::Sequential model = nn::make(recipe.model, train.sample_shape(), outputs);
+  throw_unless(nn::parameter_count(model) > 0,
+               "the model has no weights to train; end it with 'flatten linear'");
+  {
+    const NoGrad no_grad;
+    const nn::EvalMode eval(model);
+    const Shape result = model(zeros(train.sample_shape().with_inserted(0, 0))).shape().without(0);
+    throw_unless(result == Shape{outputs}, "the model gives ", result,
+                 " for each sample, but the data needs [", outputs,
+                 "]; end it with 'flatten linear'");
+  }
+  if (!recipe.init.empty()) {
+    load_state_dict(initial_weights, model);
+  }
+  return model;
+}
+
+optim::RunLength Setup::length() const {
+  return {fit.epochs, steps_per_epoch(train.size(), fit.batch_size)};
+}
+
+std::vector<std::vector<std::string>> Setup::facts() const {
+  const std::string validation =
+      fit.validation ? concat_text(fit.validation->size(), " validation, ") : "";
+  const std::string length = fit.patience > 0
+                                 ? concat_text("up to ", fit.epochs, ", or until ", fit.patience,
+                                               " bring no better validation loss")
+                                 : to_text(fit.epochs);
+  return {
+      {"data",
+       concat_text(data_name, ": ", train.size(), " training, ", validation, fit.test->size(),
+                   " test samples of ", train.sample_shape(), ", ", outputs, " classes",
+                   train.normalization().mean.empty() ? "" : ", normalised")},
+      {"model", concat_text(recipe.model, " (", nn::parameter_count(make_model(recipe.seed)),
+                            " parameters)", recipe.init.empty() ? "" : ", from " + recipe.init)},
+      {"epochs", length},
+      {"batch size", to_text(fit.batch_size)},
+      {"schedule", fit.schedule}};
+}
+
+}  // namespace gradus::lab

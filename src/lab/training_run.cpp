@@ -1,0 +1,172 @@
+#include "gradus/lab/training_run.hpp"
+
+#include <chrono>
+
+#include "gradus/io/atomic_file.hpp"
+#include "gradus/nn/language.hpp"
+#include "gradus/optim/registry.hpp"
+#include "gradus/runtime/parallel.hpp"
+#include "lab/csv_text.hpp"
+#include "lab/measures.hpp"
+#include "lab/model_file.hpp"
+#include "lab/output_folder.hpp"
+
+namespace gradus::lab {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using gradus::to_text;
+
+constexpr auto metrics_name = "metrics.csv";
+constexpr auto model_name = "model.safetensors";
+constexpr auto checkpoint_name = "checkpoint.safetensors";
+constexpr auto report_name = "report.html";
+
+constexpr double validation_share = 0.1;
+constexpr auto metrics_interval = std::chrono::seconds(1);
+
+// On a small data set an epoch is a step or two, so limits in epochs alone would end it too soon.
+Index epochs_covering(Index least_epochs, Index least_steps, const Setup& setup) {
+  return std::max(least_epochs, pieces_in(least_steps, setup.length().steps_per_epoch));
+}
+
+Setup set_up(const Task& task, const TrainingRun& run) {
+  const bool stops_early = run.patience || !run.recipe.epochs;
+  Setup setup(task, run.recipe, 1, stops_early ? validation_share : 0);
+  throw_unless(!stops_early || setup.fit.validation,
+               "stopping early needs validation rows; give --epochs, or a --validation above 0");
+  setup.fit.epochs = run.recipe.epochs.value_or(epochs_covering(100, 5000, setup));
+  setup.fit.patience = stops_early ? run.patience.value_or(epochs_covering(3, 200, setup)) : 0;
+  setup.fit.max_steps = run.max_steps;
+  setup.fit.resume = run.resume;
+  return setup;
+}
+
+void claim(const OutputFolder& folder, bool resume) {
+  const std::vector<std::string> names{checkpoint_name, model_name, metrics_name, report_name};
+  if (!resume) {
+    folder.refuse_to_overwrite(names,
+                               "add --resume to go on with that run, or choose another --out");
+  } else if (!folder.holds(checkpoint_name)) {
+    folder.refuse_to_overwrite({model_name, "results.csv"},
+                               "it has no checkpoint to resume from, so choose another --out");
+  }
+  folder.remove_partial(names);
+}
+
+void write_metrics(const OutputFolder& folder, const std::vector<EpochReport>& history,
+                   bool validated) {
+  std::vector<Measure> columns{
+      train_loss,
+      test_loss,
+      test_accuracy,
+      {"seconds", "", [](const EpochReport& r) { return std::round(r.seconds * 1e6) / 1e6; }},
+      {"lr", "", [](const EpochReport& r) { return r.lr; }}};
+  if (validated) {
+    columns.insert(columns.end(), {validation_loss, validation_accuracy});
+  }
+  std::vector<std::string> cells{"epoch"};
+  for (const Measure& column : columns) {
+    cells.emplace_back(column.column);
+  }
+  std::string text = csv_line(cells);
+  for (const EpochReport& report : history) {
+    cells = {to_text(report.epoch)};
+    for (const Measure& column : columns) {
+      cells.push_back(number_cell(column.of(report)));
+    }
+    text += csv_line(cells);
+  }
+  write_file_atomically(folder.file(metrics_name), text);
+}
+
+void write_report(const OutputFolder& folder, const Setup& setup, const Rows& facts,
+                  const FitResult& result) {
+  Chart losses{
+      "Loss",
+      "epoch",
+      "loss",
+      {train_loss.curve("train", result.history), test_loss.curve("test", result.history)}};
+  Chart accuracies{"Accuracy", "epoch", "accuracy", {test_accuracy.curve("test", result.history)}};
+  if (setup.fit.validation) {
+    losses.curves.push_back(validation_loss.curve("validation", result.history));
+    accuracies.curves.push_back(validation_accuracy.curve("validation", result.history));
+  }
+  Report report("Training on " + setup.data_name);
+  report.add_paragraph(
+      concat_text("The weights kept are those of ", lab::to_text(result.kept), "."));
+  report.add_charts({losses, accuracies});
+  report.add_facts("Settings", facts);
+  report.write(folder.file(report_name));
+}
+
+}  // namespace
+
+std::string to_text(const EpochReport& report) {
+  std::vector<std::string> parts;
+  for (const Measure& measure : measures) {
+    if (!std::isnan(measure.of(report))) {
+      parts.push_back(concat_text(measure.label, " ", score_text(measure.of(report))));
+    }
+  }
+  return concat_text("epoch ", report.epoch, ": ", join_text(parts));
+}
+
+TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer& observer) {
+  throw_unless(!run.resume || !run.out.empty(), "--resume needs the run's folder, as --out");
+  Setup setup = set_up(task, run);
+  Rows facts = setup.facts();
+  nn::Sequential model = setup.make_model(run.recipe.seed);
+  const auto optimizer = optim::make(run.optimizer, model.parameters(), setup.length());
+  const OutputFolder folder(run.out, task.name);
+  claim(folder, run.resume);
+  facts.insert(facts.end(), {{"optimizer", optimizer->describe()},
+                             {"seed", to_text(run.recipe.seed)},
+                             {"threads", concat_text(get_num_threads(), ", with ", active_isa())},
+                             {"folder", folder.path()}});
+  for (const auto& fact : facts) {
+    observer.note(fact[0] + ": " + fact[1]);
+  }
+
+  const bool validated = setup.fit.validation.has_value();
+  std::vector<EpochReport> history;  // so far, for a run that fails
+  Clock::time_point written_at;
+  setup.fit.checkpoint = folder.file(checkpoint_name);
+  setup.fit.on_step = [&](const StepReport& step) {
+    observer.progress(step.step, step.total_steps,
+                      concat_text("epoch ", step.epoch, ", loss ", score_text(step.loss)));
+    return !observer.wants_to_stop();
+  };
+  setup.fit.on_epoch = [&](const std::vector<EpochReport>& reports) {
+    history.insert(history.end(), reports.begin() + std::ssize(history), reports.end());
+    observer.note(lab::to_text(history.back()));
+    if (Clock::now() - written_at > metrics_interval) {
+      write_metrics(folder, history, validated);
+      written_at = Clock::now();
+    }
+    return true;
+  };
+
+  FitResult result;
+  try {
+    result = fit(model, *optimizer, setup.train, setup.fit);
+  } catch (const Diverged&) {
+    if (!history.empty()) {
+      write_metrics(folder, history, validated);
+    }
+    throw;
+  }
+  write_metrics(folder, result.history, validated);
+  if (result.end == FitEnd::callback) {
+    throw Stopped(
+        concat_text("stopped, with a checkpoint; to go on, repeat the command with --out ",
+                    folder.path(), " --resume"));
+  }
+  write_model_file(folder.file(model_name),
+                   {model.state_dict(), join_text(nn::layer_words(setup.recipe.model), " "),
+                    setup.train.sample_shape(), task.class_names, setup.train.normalization()});
+  write_report(folder, setup, facts, result);
+  return {folder.path(), result};
+}
+
+}  // namespace gradus::lab

@@ -1,0 +1,99 @@
+// Builds a report's page from its JSON. Every string goes in as text, never as markup.
+"use strict";
+
+/**
+ * @typedef {{label: string, x: number[], y: (number | null)[]}} Curve
+ * @typedef {{title: string, xLabel: string, yLabel: string, curves: Curve[]}} ChartData
+ * @typedef {{kind: string, text: string, heading: string, rows: string[][],
+ *            charts: ChartData[]}} Section
+ */
+
+// Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and marks differ too.
+const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
+const DASHES = [[], [8, 4], [2, 3]];
+const MARKS = ["circle", "rect", "triangle", "rectRot"];
+const MOST_MARKED_POINTS = 30;
+
+/**
+ * @param {string} tag
+ * @param {(Node | string)[]} children
+ * @param {string} className
+ */
+function element(tag, children, className = "") {
+  const node = document.createElement(tag);
+  node.className = className;
+  node.append(...children);
+  return node;
+}
+
+/**
+ * @param {Curve} curve
+ * @param {number} look
+ */
+function dataset(curve, look) {
+  const colour = COLOURS[look % COLOURS.length];
+  return {
+    label: curve.label,
+    data: curve.x.map((x, i) => ({ x, y: curve.y[i] })),
+    borderColor: colour,
+    backgroundColor: colour,
+    borderWidth: 2,
+    borderDash: DASHES[Math.floor(look / COLOURS.length) % DASHES.length],
+    pointStyle: MARKS[look % MARKS.length],
+    pointRadius: curve.x.length <= MOST_MARKED_POINTS ? 4 : 0,
+  };
+}
+
+/**
+ * @param {ChartData} chart
+ * @param {string[]} labels all those of the section, which decide each curve's look
+ */
+function plot(chart, labels) {
+  const canvas = document.createElement("canvas");
+  canvas.setAttribute("role", "img");
+  canvas.setAttribute("aria-label", chart.title);
+  const options = {
+    animation: false,
+    maintainAspectRatio: false,
+    interaction: { mode: "nearest", intersect: false },
+    plugins: { legend: { position: "bottom", labels: { usePointStyle: true } } },
+    scales: {
+      x: { type: "linear", title: { display: true, text: chart.xLabel }, ticks: { precision: 0 } },
+      y: { title: { display: true, text: chart.yLabel } },
+    },
+  };
+  const datasets = chart.curves.map((curve) => dataset(curve, labels.indexOf(curve.label)));
+  // Chart.js measures the canvas, so it must be on the page first.
+  queueMicrotask(() => new Chart(canvas, { type: "line", data: { datasets }, options }));
+  return element("div", [element("h2", [chart.title]), element("div", [canvas], "plot")]);
+}
+
+/** @type {Record<string, (section: Section) => Node[]>} */
+const BUILDERS = {
+  paragraph: ({ text }) => [element("p", [text])],
+
+  facts: ({ heading, rows }) => {
+    const items = rows.flatMap(([name, value]) => [element("dt", [name]), element("dd", [value])]);
+    return [element("h2", [heading]), element("dl", items)];
+  },
+
+  table: ({ heading, rows }) => {
+    const lines = rows.map((cells, i) =>
+      element("tr", cells.map((cell) => element(i === 0 ? "th" : "td", [cell]))));
+    return [element("h2", [heading]), element("div", [element("table", lines)], "scrolls")];
+  },
+
+  charts: ({ charts }) => {
+    const labels = [...new Set(charts.flatMap((chart) => chart.curves.map((c) => c.label)))];
+    return [element("div", charts.map((chart) => plot(chart, labels)), "charts")];
+  },
+};
+
+/** @type {{title: string, sections: Section[]}} */
+const report = JSON.parse(document.getElementsByTagName("script")[0].text);
+Chart.defaults.font.size = 14;
+Chart.defaults.color = "#1c2430";
+document.title = report.title;
+document.getElementsByTagName("main")[0].append(
+  element("h1", [report.title]),
+  ...report.sections.flatMap((section) => BUILDERS[section.kind](section)));

@@ -1,0 +1,276 @@
+#include "gradus/train/fit.hpp"
+
+#include <chrono>
+#include <cmath>
+#include <filesystem>
+
+#include "gradus/nn/summary.hpp"
+#include "gradus/ops/arithmetic.hpp"
+#include "gradus/optim/parameters.hpp"
+#include "gradus/train/batches.hpp"
+#include "gradus/train/checkpoint.hpp"
+#include "train/progress.hpp"
+
+namespace gradus {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr auto longest_unsaved = std::chrono::minutes(1);
+constexpr int work_per_save = 50;  // an epoch's checkpoint waits until it would cost at most 2%
+
+const FitOptions& checked(const FitOptions& options, const Dataset& train) {
+  throw_unless(train.size() > 0, "fit: there are no training samples");
+  throw_unless(options.epochs > 0 && options.epochs <= std::numeric_limits<int>::max(),
+               "fit: epochs must be from 1 to ", std::numeric_limits<int>::max(), ", but it is ",
+               options.epochs);
+  throw_unless(options.micro_batches > 0, "fit: micro_batches must be positive, but it is ",
+               options.micro_batches);
+  throw_unless(options.max_steps.value_or(0) >= 0, "fit: max_steps cannot be negative");
+  throw_unless(options.patience <= 0 || options.validation,
+               "fit: patience needs a validation set; make one with hold_out");
+  throw_unless(!options.resume || !options.checkpoint.empty(),
+               "fit: resume needs a checkpoint's path");
+  return options;
+}
+
+// Whatever shapes the run, other than the model, the optimizer and the schedule.
+Metadata run_settings(const FitOptions& options, const Dataset& train) {
+  const auto identify = [](const Dataset& data) {
+    return concat_text(data.size(), " samples, hash ", data.fingerprint());
+  };
+  Metadata settings = options.settings;
+  settings.merge(
+      Metadata{{"data", identify(train)},
+               {"validation data", options.validation ? identify(*options.validation) : "none"},
+               {"test data", options.test ? identify(*options.test) : "none"},
+               {"batch-size", to_text(options.batch_size)},
+               {"shuffle", to_text(options.shuffle)},
+               {"seed", to_text(options.seed)},
+               {"crop", to_text(options.augmentation.crop_padding)},
+               {"flip", to_text(options.augmentation.flip)},
+               {"patience", to_text(options.patience)},
+               {"micro-batches", to_text(options.micro_batches)},
+               {"clip-norm", to_text(options.clip_norm)},
+               {"clip-value", to_text(options.clip_value)}});
+  return settings;
+}
+
+class Run {
+ public:
+  Run(nn::Module& model, optim::Optimizer& optimizer, const Dataset& train,
+      const FitOptions& options)
+      : model_(model),
+        optimizer_(optimizer),
+        train_(train),
+        options_(checked(options, train)),
+        epoch_steps_(steps_per_epoch(train.size(), options.batch_size)),
+        last_step_(std::min(options.epochs * epoch_steps_,
+                            options.max_steps.value_or(std::numeric_limits<Index>::max()))),
+        scheduler_(optimizer, options.schedule, {options.epochs, epoch_steps_}),
+        checkpoint_{model, optimizer, &scheduler_,
+                    options.checkpoint.empty() ? Metadata() : run_settings(options, train)} {
+    if (std::error_code error; std::filesystem::exists(options.checkpoint, error)) {
+      resume();
+    }
+    progress_.planned_epochs = options.epochs;
+  }
+
+  FitResult run() {
+    model_.train();
+    bool wanted = true;
+    while (wanted && progress_.step < last_step_ && !out_of_patience()) {
+      wanted = train_epoch();
+    }
+    save();
+    return wanted ? finish() : FitResult{.end = FitEnd::callback, .history = progress_.history};
+  }
+
+ private:
+  Index epochs_done() const { return std::ssize(progress_.history); }
+
+  bool out_of_patience() const {
+    return options_.patience > 0 && epochs_done() - progress_.best_epoch >= options_.patience;
+  }
+
+  void resume() {
+    throw_unless(options_.resume, "fit: the checkpoint '", options_.checkpoint,
+                 "' exists; resume from it, or choose another path");
+    load_checkpoint(options_.checkpoint, checkpoint_, [&](const TensorMap& extra) {
+      progress_ = Progress::from_tensors(extra);
+      throw_unless(options_.epochs >= progress_.planned_epochs, "epochs was ",
+                   progress_.planned_epochs, ", and is now ", options_.epochs,
+                   "; it can only grow");
+      throw_unless(progress_.step >= 0 && progress_.step / epoch_steps_ == epochs_done(),
+                   "its step does not fit its history");
+    });
+  }
+
+  void check_finite(double value, const char* what, Index step) const {
+    if (!std::isfinite(value)) {
+      throw Diverged(concat_text("training diverged at step ", step, ", in epoch ",
+                                 epochs_done() + 1, ": ", what, " is ", value,
+                                 "; try a lower learning rate"));
+    }
+  }
+
+  void check_weights() const {
+    for (const auto& [key, weight] : model_.state_dict()) {
+      check_finite((weight.detach() * 0).sum().item(), "a weight", progress_.step);
+    }
+  }
+
+  void save() {
+    if (options_.checkpoint.empty()) {
+      return;
+    }
+    const Clock::time_point start = Clock::now();
+    check_weights();
+    save_checkpoint(options_.checkpoint, checkpoint_, progress_.to_tensors());
+    saved_at_ = Clock::now();
+    save_cost_ = saved_at_ - start;
+  }
+
+  void count_time() {
+    const Clock::time_point now = Clock::now();
+    progress_.seconds +=
+        std::chrono::duration<double>(now - std::exchange(counted_until_, now)).count();
+  }
+
+  // Leaves the batch's gradients in the parameters.
+  Tensor compute_gradients(const Batch& batch) {
+    optimizer_.zero_grad();
+    const Index size = batch.inputs.size(0);
+    const Index parts = std::min(options_.micro_batches, std::max<Index>(size / 2, 1));
+    double mean = 0;
+    for (Index part = 0; part < parts; ++part) {
+      const auto rows = [&](const Tensor& all) {
+        return all.slice(0, size * part / parts, size * (part + 1) / parts);
+      };
+      const Tensor targets = rows(batch.targets);
+      const Tensor loss = options_.loss(model_(rows(batch.inputs)), targets);
+      check_finite(loss.item(), "the loss", progress_.step + 1);
+      const double share = static_cast<double>(targets.size(0)) / static_cast<double>(size);
+      loss.backward(Array::full(loss.shape(), share, loss.dtype()));
+      mean += share * loss.item();
+    }
+    if (options_.clip_value != 0) {
+      optim::clip_grad_value(optimizer_.parameters(), options_.clip_value);
+    }
+    if (options_.clip_norm != 0) {
+      optim::clip_grad_norm(optimizer_.parameters(), options_.clip_norm);
+    }
+    return Operand(mean).tensor();
+  }
+
+  StepReport train_step(const Batch& batch) {
+    progress_.last_lr = optimizer_.lr();
+    const double loss = optimizer_.step([&] { return compute_gradients(batch); }).item();
+    scheduler_.step();
+    const auto samples = static_cast<double>(batch.inputs.size(0));
+    progress_.loss_sum += loss * samples;
+    progress_.samples += samples;
+    count_time();
+    return {++progress_.step, last_step_, epochs_done() + 1, loss, progress_.last_lr};
+  }
+
+  // Trains to the end of the epoch under way, or of the run. Returns whether the callbacks go on.
+  bool train_epoch() {
+    const Batches batches(train_,
+                          {options_.batch_size, options_.shuffle, options_.seed, epochs_done(),
+                           options_.augmentation, nn::parameter_dtype(model_)});
+    const Index epoch_end = (epochs_done() + 1) * epoch_steps_;
+    bool wanted = true;
+    while (wanted && progress_.step < std::min(epoch_end, last_step_)) {
+      if (counted_until_ - saved_at_ > longest_unsaved) {
+        save();
+      }
+      const StepReport report = train_step(batches[progress_.step % epoch_steps_]);
+      wanted = !options_.on_step || options_.on_step(report);
+    }
+    if (progress_.step == epoch_end) {
+      end_epoch();
+      wanted = (!options_.on_epoch || options_.on_epoch(progress_.history)) && wanted;
+    }
+    return wanted;
+  }
+
+  EpochReport report_so_far() {
+    const auto score = [&](const std::optional<Dataset>& data) {
+      if (!data) {
+        return Score();
+      }
+      const Score measured = evaluate(model_, *data, options_.loss);
+      check_finite(measured.loss, "the loss on held-out data", progress_.step);
+      return measured;
+    };
+    EpochReport report{.epoch = epochs_done() + 1,
+                       .step = progress_.step,
+                       .train_loss = progress_.loss_sum / progress_.samples,
+                       .lr = progress_.last_lr,
+                       .validation = score(options_.validation),
+                       .test = score(options_.test)};
+    count_time();
+    report.seconds = progress_.seconds;
+    return report;
+  }
+
+  bool is_best(const EpochReport& report) const {
+    return progress_.best_epoch == 0 ||
+           report.validation.loss < progress_.history[progress_.best_epoch - 1].validation.loss;
+  }
+
+  void end_epoch() {
+    const EpochReport report = report_so_far();
+    if (options_.patience > 0 && is_best(report)) {
+      progress_.best_epoch = report.epoch;
+      progress_.best_weights = snapshot_tensors(model_.state_dict());
+    }
+    progress_.history.push_back(report);
+    progress_.loss_sum = progress_.samples = progress_.seconds = 0;
+    scheduler_.observe(options_.validation ? report.validation.loss : report.train_loss);
+    if (Clock::now() - saved_at_ > work_per_save * save_cost_) {
+      save();
+    }
+  }
+
+  FitResult finish() {
+    check_weights();
+    FitResult result{.history = progress_.history};
+    if (epochs_done() < options_.epochs) {
+      result.end = out_of_patience() ? FitEnd::no_improvement : FitEnd::max_steps;
+    }
+    if (progress_.samples > 0 || progress_.step == 0) {
+      result.history.push_back(report_so_far());
+    }
+    result.kept = result.history.back();
+    if (options_.patience > 0 && !is_best(result.kept)) {
+      result.kept = progress_.history[progress_.best_epoch - 1];
+      copy_tensors("fit: the best weights do not match the model", progress_.best_weights,
+                   model_.state_dict());
+    }
+    return result;
+  }
+
+  nn::Module& model_;
+  optim::Optimizer& optimizer_;
+  const Dataset& train_;
+  const FitOptions& options_;
+  Index epoch_steps_;
+  Index last_step_;
+  optim::Scheduler scheduler_;
+  Checkpoint checkpoint_;
+  Progress progress_;
+  Clock::time_point counted_until_ = Clock::now();
+  Clock::time_point saved_at_ = Clock::now();
+  Clock::duration save_cost_{};
+};
+
+}  // namespace
+
+FitResult fit(nn::Module& model, optim::Optimizer& optimizer, const Dataset& train,
+              const FitOptions& options) {
+  return Run(model, optimizer, train, options).run();
+}
+
+}  // namespace gradus

@@ -1,0 +1,10 @@
+core_sources += files(
+  'augment.cpp',
+  'batches.cpp',
+  'checkpoint.cpp',
+  'dataset.cpp',
+  'evaluate.cpp',
+  'fit.cpp',
+  'prepare.cpp',
+  'progress.cpp',
+)
