@@ -7,6 +7,7 @@
 #include "kernels/pooling.hpp"
 #include "kernels/reduce.hpp"
 #include "kernels/simd/direct_convolution.hpp"
+#include "kernels/simd/winograd_convolution.hpp"
 
 namespace gradus::kernels {
 namespace {
@@ -14,8 +15,12 @@ namespace {
 constexpr Isa isa = Isa::GRADUS_KERNEL_ISA;
 
 // The weight gradient is summed over slices of the batch, and then over the slices in order.
-constexpr Index most_slices = 16;
-constexpr Index most_partial_elements = 1 << 20;
+Index most_slices(Index weights) {
+  if (weights > most_private_weights) {
+    return 1;
+  }
+  return weights > most_private_weights / 8 ? 4 : 16;
+}
 
 Index image_cost(const ConvShape& shape) {
   return shape.output_size() * (1 + shape.patch_size() / products_per_cost);
@@ -28,7 +33,7 @@ Index final_size(const ConvShape& shape) {
 template <class Method, class T>
 void forward(const Convolve<T>& job) {
   const ConvShape& shape = job.shape;
-  const Method method(shape, job.weight, false);
+  const Method method(shape, job.weight, Pass::forward);
   parallel_chunks(shape.images, method.images_at_once(), image_cost(shape),
                   [&](Index first, Index images) {
                     const T* x = job.x + first * shape.input_size();
@@ -74,17 +79,19 @@ void sum_rows(const T* in, Index rows, Index columns, T* out) {
 template <class Method, class T>
 void backward(const ConvolveBackward<T>& job) {
   const ConvShape& shape = job.shape;
-  const Method method(shape, job.weight, job.dx != nullptr);
+  const Method method(shape, job.weight,
+                      job.dx != nullptr ? Pass::both_gradients : Pass::weight_gradient);
   const Index step = method.images_at_once();
   const Index steps = pieces_in(shape.images, step);
-  const Index partial_size = job.dweight == nullptr ? 0 : method.weight_gradient_size();
-  const Index room = std::bit_floor<std::size_t>(most_partial_elements / (partial_size + 1) + 1);
-  const Index slices = std::min({steps, most_slices, room});
-  const Scratch<T> weight_sums(slices * partial_size);
+  const Index sums_size = job.dweight == nullptr ? 0 : method.weight_gradient_size();
+  const Index slices = std::min(steps, most_slices(sums_size));
+  const Index weights = shape.patch_size() * shape.out_channels;
+  const Scratch<T> slice_gradients(slices > 1 && sums_size > 0 ? slices * weights : 0);
   const Scratch<T> bias_sums(steps * shape.out_channels);
 
   parallel_for(slices, 2 * image_cost(shape) * shape.images / slices, [&](Index slice) {
     const Scratch<T> buffer(shape.pooled || shape.relu ? step * shape.output_size() : 0);
+    const Scratch<T> sums(sums_size);
     const Index first_step = steps * slice / slices;
     for (Index i = first_step; i < steps * (slice + 1) / slices; ++i) {
       const Index first = i * step;
@@ -92,23 +99,33 @@ void backward(const ConvolveBackward<T>& job) {
       const Index at = first * shape.input_size();
       const T* dy = ungate(job, first, images, buffer.data());
       method.backward(images, job.x + at, dy, job.dx == nullptr ? nullptr : job.dx + at,
-                      job.dweight == nullptr ? nullptr : &weight_sums[slice * partial_size],
-                      i > first_step);
+                      job.dweight == nullptr ? nullptr : sums.data(), i > first_step);
       if (job.dbias != nullptr) {
         sum_rows(dy, images * shape.window.output_pixels(), shape.out_channels,
                  &bias_sums[i * shape.out_channels]);
       }
     }
+    if (job.dweight != nullptr) {
+      method.finish_weight_gradient(sums.data(),
+                                    slices > 1 ? &slice_gradients[slice * weights] : job.dweight);
+    }
   });
 
-  if (job.dweight != nullptr) {
-    if (slices > 1) {
-      sum_rows(weight_sums.data(), slices, partial_size, weight_sums.data());
-    }
-    method.finish_weight_gradient(weight_sums.data(), job.dweight);
+  if (job.dweight != nullptr && slices > 1) {
+    sum_rows(slice_gradients.data(), slices, weights, job.dweight);
   }
   if (job.dbias != nullptr) {
     sum_rows(bias_sums.data(), steps, shape.out_channels, job.dbias);
+  }
+}
+
+// Calls `body.operator()<Method>()` with the quickest method for the shape.
+template <class T, class Body>
+void with_method(const ConvShape& shape, const Body& body) {
+  if (WinogradConvolution<T>::suits(shape)) {
+    body.template operator()<WinogradConvolution<T>>();
+  } else {
+    body.template operator()<DirectConvolution<T>>();
   }
 }
 
@@ -117,13 +134,13 @@ void backward(const ConvolveBackward<T>& job) {
 template <class T>
 template <Isa>
 void Convolve<T>::run() const {
-  forward<DirectConvolution<T>>(*this);
+  with_method<T>(shape, [&]<class Method>() { forward<Method>(*this); });
 }
 
 template <class T>
 template <Isa>
 void ConvolveBackward<T>::run() const {
-  backward<DirectConvolution<T>>(*this);
+  with_method<T>(shape, [&]<class Method>() { backward<Method>(*this); });
 }
 
 GRADUS_EMIT_FOR_FLOATS(Convolve);

@@ -20,6 +20,12 @@ struct ConvShape {
   [[gnu::always_inline]] Index patch_size() const { return window.taps() * in_channels / groups; }
 };
 
+// What a method of convolution is being prepared for.
+enum class Pass { forward, weight_gradient, both_gradients };
+
+// Up to this many weights, each thread can keep its own copy of their gradient in its cache.
+inline constexpr Index most_private_weights = 200'000;
+
 template <class T>
 struct Convolve {
   ConvShape shape;

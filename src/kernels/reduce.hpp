@@ -7,7 +7,7 @@ namespace gradus::kernels {
 enum class Fold { sum, max, min };
 
 // Folds in[outer, length, inner] to out[outer, inner]. The length is at least 1.
-// NaN wins a max or a min. With one outer row, `out` may be `in`.
+// NaN wins a max or a min.
 template <class T>
 struct Reduce {
   Fold fold;

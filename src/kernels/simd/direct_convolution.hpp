@@ -16,7 +16,7 @@ inline namespace GRADUS_KERNEL_ISA {
 template <class T>
 class DirectConvolution {
  public:
-  DirectConvolution(const ConvShape& shape, const T* weight, bool for_input_gradient)
+  DirectConvolution(const ConvShape& shape, const T* weight, Pass pass)
       : shape_(shape),
         frame_{shape.window.rows.input,
                shape.window.columns.input,
@@ -26,11 +26,11 @@ class DirectConvolution {
                shape.window.rows.padded_input(),
                shape.window.columns.padded_input()},
         weight_(weight),
-        transposed_weight_(for_input_gradient ? weight_gradient_size() : 0),
+        transposed_weight_(pass == Pass::both_gradients ? weight_gradient_size() : 0),
         pixel_offsets_(images_at_once() * shape.window.output_pixels()),
         tap_offsets_(shape.patch_size()) {
     list_offsets();
-    if (for_input_gradient) {
+    if (pass == Pass::both_gradients) {
       transpose(weight, shape.out_channels, shape.patch_size(), shape.out_channels,
                 transposed_weight_.data(), shape.patch_size());
     }
@@ -69,7 +69,9 @@ class DirectConvolution {
   }
 
   void finish_weight_gradient(const T* sum, T* dweight) const {
-    copy_values(sum, weight_gradient_size(), dweight);
+    parallel_chunks(weight_gradient_size(), rows_per_task(1), 2, [&](Index first, Index count) {
+      copy_values(sum + first, count, dweight + first);
+    });
   }
 
  private:

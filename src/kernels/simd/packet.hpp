@@ -35,10 +35,15 @@ template <class P>
   return Eigen::internal::pmadd(a, b, c);
 }
 
-// max(x, 0), except that NaN stays NaN.
+// max(x, floor), except that NaN stays NaN.
+template <class P>
+[[gnu::always_inline]] inline P at_least(P x, P floor) {
+  return floor > x ? floor : x;
+}
+
 template <class P>
 [[gnu::always_inline]] inline P rectify(P x) {
-  return P{} > x ? P{} : x;
+  return at_least(x, P{});
 }
 
 template <class T>
@@ -80,6 +85,16 @@ template <class T>
     T values[lanes<T>];
     store(values, value);
     __builtin_memcpy(to, values, count * sizeof(T));
+  }
+}
+
+// Calls `body(count)`, with a constant if the packet is whole.
+template <class T, class Body>
+[[gnu::always_inline]] inline void with_count(Index count, const Body& body) {
+  if (count >= lanes<T>) {
+    body(std::integral_constant<Index, lanes<T>>());
+  } else {
+    body(count);
   }
 }
 

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <array>
+
+#include "kernels/simd/packet.hpp"
+
+// Winograd's F(4, 3) computes 4 outputs of a 3-tap filter g on 6 inputs d with 6 products:
+//
+//   y = combine<4>(evaluate(g) / norms * expand(d))
+//
+// `evaluate` reads its values as a polynomial and takes it at the points 0, ±a, ±b and infinity.
+// `combine` is its transpose, and `contract` is that of `expand`; the backward pass needs those.
+// In two dimensions each transform runs down the columns and then along the rows.
+namespace gradus::kernels {
+inline namespace GRADUS_KERNEL_ISA {
+
+template <class T>
+struct WinogradTransforms {
+  template <std::size_t Size>
+  using Line = std::array<Packet<T>, Size>;
+
+  // Closer to 1 than the textbook's 1 and 2, which makes the rounding error several times smaller.
+  static constexpr T a = 0.625;
+  static constexpr T b = 1.5;
+  static constexpr T aa = a * a;
+  static constexpr T bb = b * b;
+
+  // For each point, the product of its distances from the others.
+  static constexpr T norms[6] = {aa * bb,          2 * aa*(aa - bb), 2 * aa*(aa - bb),
+                                 2 * bb*(bb - aa), 2 * bb*(bb - aa), 1};
+
+  // Row i holds the coefficients of the polynomial that is zero at every point but the i-th.
+  static constexpr auto expand = [](const Line<6>& d) -> Line<6> {
+    const Packet<T> even_a = d[4] - bb * d[2];
+    const Packet<T> odd_a = d[3] - bb * d[1];
+    const Packet<T> even_b = d[4] - aa * d[2];
+    const Packet<T> odd_b = d[3] - aa * d[1];
+    return {d[4] - (aa + bb) * d[2] + aa * bb * d[0],
+            even_a + a * odd_a,
+            even_a - a * odd_a,
+            even_b + b * odd_b,
+            even_b - b * odd_b,
+            d[5] - (aa + bb) * d[3] + aa * bb * d[1]};
+  };
+
+  static constexpr auto contract = [](const Line<6>& v) -> Line<6> {
+    const Packet<T> even_a = v[1] + v[2];
+    const Packet<T> odd_a = v[1] - v[2];
+    const Packet<T> even_b = v[3] + v[4];
+    const Packet<T> odd_b = v[3] - v[4];
+    return {aa * bb * v[0],
+            aa * bb * v[5] - a * bb * odd_a - b * aa * odd_b,
+            -(aa + bb) * v[0] - bb * even_a - aa * even_b,
+            a * odd_a + b * odd_b - (aa + bb) * v[5],
+            v[0] + even_a + even_b,
+            v[5]};
+  };
+
+  static constexpr auto evaluate = []<std::size_t Size>(const Line<Size>& c) -> Line<6> {
+    const Packet<T> even_a = c[0] + aa * c[2];
+    const Packet<T> even_b = c[0] + bb * c[2];
+    const Packet<T> odd_a = Size == 4 ? c[1] + aa * c[Size - 1] : c[1];
+    const Packet<T> odd_b = Size == 4 ? c[1] + bb * c[Size - 1] : c[1];
+    return {
+        c[0],       even_a + a * odd_a, even_a - a * odd_a, even_b + b * odd_b, even_b - b * odd_b,
+        c[Size - 1]};
+  };
+
+  template <std::size_t Size>
+  static constexpr auto combine = [](const Line<6>& m) -> Line<Size> {
+    const Packet<T> even_a = m[1] + m[2];
+    const Packet<T> odd_a = m[1] - m[2];
+    const Packet<T> even_b = m[3] + m[4];
+    const Packet<T> odd_b = m[3] - m[4];
+    if constexpr (Size == 4) {
+      return {m[0] + even_a + even_b, a * odd_a + b * odd_b, aa * even_a + bb * even_b,
+              m[5] + a * aa * odd_a + b * bb * odd_b};
+    } else {
+      return {m[0] + even_a + even_b, a * odd_a + b * odd_b, m[5] + aa * even_a + bb * even_b};
+    }
+  };
+
+  // Transforms the square that `read(row, column)` gives, and calls `write(row, column, packet)`.
+  template <std::size_t Side, class Transform, class Read, class Write>
+  [[gnu::always_inline]] static void square(Transform transform, const Read& read,
+                                            const Write& write) {
+    using Result = decltype(transform(Line<Side>()));
+    constexpr int result_side = std::tuple_size_v<Result>;
+    std::array<Result, Side> columns;
+    Line<Side> line;
+#pragma GCC unroll 6
+    for (std::size_t column = 0; column < Side; ++column) {
+#pragma GCC unroll 6
+      for (std::size_t row = 0; row < Side; ++row) {
+        line[row] = read(row, column);
+      }
+      columns[column] = transform(line);
+    }
+#pragma GCC unroll 6
+    for (int row = 0; row < result_side; ++row) {
+#pragma GCC unroll 6
+      for (std::size_t column = 0; column < Side; ++column) {
+        line[column] = columns[column][row];
+      }
+      const Result result = transform(line);
+#pragma GCC unroll 6
+      for (int column = 0; column < result_side; ++column) {
+        write(row, column, result[column]);
+      }
+    }
+  }
+};
+
+}  // namespace GRADUS_KERNEL_ISA
+}  // namespace gradus::kernels
