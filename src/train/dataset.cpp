@@ -90,12 +90,13 @@ Dataset Dataset::normalized(const Normalization& normalization) const {
   if (normalization.mean.empty() && normalization.deviation.empty()) {
     return result;
   }
+  const bool fits_in_f32 = byte_size(inputs_.dtype()) <= byte_size(DType::f32);
   const auto spread = [&](const std::vector<double>& values) {
     throw_unless(inputs_.dim() > 1 && std::ssize(values) == inputs_.shape()[1],
                  "normalized: ", values.size(),
                  " means or deviations do not fit samples of the shape ", sample_shape());
     const Array sample =
-        Array::empty(inputs_.shape().with(0, 1), std::max(inputs_.dtype(), DType::f32),
+        Array::empty(inputs_.shape().with(0, 1), fits_in_f32 ? DType::f32 : DType::f64,
                      sample_major_order(inputs_));
     sample.copy_from(
         tensor(values, Shape::filled(inputs_.dim(), 1).with(1, std::ssize(values))).array());
@@ -139,7 +140,9 @@ Batch Dataset::batch(std::span<const Index> positions, DType dtype,
 
   const bool normalizes = !normalization_.mean.empty();
   const bool stays_positions = raw.dtype() == DType::i64 && !normalizes;  // for an embedding
-  Tensor inputs = stays_positions ? raw : raw.to(dtype);
+  // Values far from zero would lose their digits if they were narrowed before they are centred.
+  const Tensor inputs =
+      stays_positions ? raw : raw.to(normalizes ? std::max(dtype, mean_.dtype()) : dtype);
   if (raw.dtype() == DType::u8) {
     inputs /= brightest_pixel;
   }
@@ -148,7 +151,8 @@ Batch Dataset::batch(std::span<const Index> positions, DType dtype,
     inputs /= deviation_;
   }
   const Tensor targets = index_select(targets_, 0, rows);
-  return {inputs, targets.to(has_labels() ? DType::i64 : dtype)};
+  return {stays_positions ? inputs : inputs.to(dtype),
+          targets.to(has_labels() ? DType::i64 : dtype)};
 }
 
 std::vector<std::uint64_t> Dataset::input_hashes() const {

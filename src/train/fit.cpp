@@ -4,6 +4,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "gradus/io/atomic_file.hpp"
 #include "gradus/nn/summary.hpp"
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/optim/parameters.hpp"
@@ -21,6 +22,9 @@ constexpr int work_per_save = 50;  // an epoch's checkpoint waits until it would
 
 const FitOptions& checked(const FitOptions& options, const Dataset& train) {
   throw_unless(train.size() > 0, "fit: there are no training samples");
+  throw_unless(!options.validation || options.validation->size() > 0,
+               "fit: the validation set is empty");
+  throw_unless(!options.test || options.test->size() > 0, "fit: the test set is empty");
   throw_unless(options.epochs > 0 && options.epochs <= std::numeric_limits<int>::max(),
                "fit: epochs must be from 1 to ", std::numeric_limits<int>::max(), ", but it is ",
                options.epochs);
@@ -31,6 +35,9 @@ const FitOptions& checked(const FitOptions& options, const Dataset& train) {
                "fit: patience needs a validation set; make one with hold_out");
   throw_unless(!options.resume || !options.checkpoint.empty(),
                "fit: resume needs a checkpoint's path");
+  if (!options.checkpoint.empty()) {
+    const AtomicFile never_committed(options.checkpoint);  // fails now, and not after an epoch
+  }
   return options;
 }
 
@@ -103,6 +110,10 @@ class Run {
                    "; it can only grow");
       throw_unless(progress_.step >= 0 && progress_.step / epoch_steps_ == epochs_done(),
                    "its step does not fit its history");
+      if (progress_.best_epoch > 0) {
+        check_matching_tensors("its best weights do not match the model", model_.state_dict(),
+                               progress_.best_weights);
+      }
     });
   }
 
@@ -204,7 +215,7 @@ class Run {
       check_finite(measured.loss, "the loss on held-out data", progress_.step);
       return measured;
     };
-    EpochReport report{.epoch = epochs_done() + 1,
+    EpochReport report{.epoch = pieces_in(progress_.step, epoch_steps_),
                        .step = progress_.step,
                        .train_loss = progress_.loss_sum / progress_.samples,
                        .lr = progress_.last_lr,

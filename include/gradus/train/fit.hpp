@@ -17,7 +17,7 @@ struct StepReport {
 };
 
 struct EpochReport {
-  Index epoch = 0;        ///< from 1
+  Index epoch = 0;        ///< from 1; 0 for a run of no steps
   Index step = 0;         ///< at its end
   double train_loss = 0;  ///< the mean over its batches, as they were trained on
   double lr = 0;          ///< of its last step
