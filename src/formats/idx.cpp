@@ -26,13 +26,13 @@ Array read_values(InputFile& file, const Shape& shape) {
   for (const Index size : shape) {
     claimed *= static_cast<double>(size);
   }
-  const auto check_held = [&](Index held) {
-    throw_unless(claimed <= static_cast<double>(held), "it is cut short: the shape ", shape,
-                 " takes ", fixed_text(claimed, 0), " bytes, more than it holds");
+  const auto check_held = [&](bool held) {
+    throw_unless(held, "it is cut short: the shape ", shape, " takes ", fixed_text(claimed, 0),
+                 " bytes, more than it holds");
   };
-  check_held(file.most_bytes());
+  check_held(file.may_hold(claimed));
   Array raw = Array::empty({static_cast<Index>(claimed)}, DType::u8);
-  check_held(file.read(raw.data(), raw.numel()));
+  check_held(file.read(raw.data(), raw.numel()) == raw.numel());
   if constexpr (std::is_same_v<T, std::uint8_t>) {
     return raw.reshape(shape);
   } else {
@@ -72,6 +72,14 @@ std::string lower_case(std::string text) {
   return text;
 }
 
+// "-ubyte", "-float" or "-idx3", and not the "-md5" of a checksum.
+bool ends_like_idx(const std::string& name) {
+  const std::string bare = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  const auto endings = {"idx", "byte", "short", "int", "float", "double"};
+  return std::any_of(endings.begin(), endings.end(),
+                     [&](const char* ending) { return bare.ends_with(ending); });
+}
+
 // The one file for a part and a kind, or an empty path. An unpacked copy stands for its archive.
 fs::path find_file(const fs::path& folder, std::initializer_list<const char*> parts,
                    const char* kind) {
@@ -84,9 +92,7 @@ fs::path find_file(const fs::path& folder, std::initializer_list<const char*> pa
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = stem(entry.path());
     const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
-    const bool is_idx = name.ends_with("byte") ||
-                        name.substr(0, name.find_last_not_of("0123456789") + 1).ends_with("idx");
-    if (entry.is_regular_file() && !name.starts_with('-') && is_idx && has(kind) &&
+    if (entry.is_regular_file() && !name.starts_with('-') && ends_like_idx(name) && has(kind) &&
         std::any_of(parts.begin(), parts.end(), has)) {
       throw_unless(found.empty() || stem(found) == name, "both ", found.filename().string(),
                    " and ", entry.path().filename().string(), " could be the ", *parts.begin(), " ",
@@ -97,26 +103,48 @@ fs::path find_file(const fs::path& folder, std::initializer_list<const char*> pa
   return found;
 }
 
-Dataset read_pair(const fs::path& images_path, const fs::path& labels_path) {
-  Tensor images = read_idx(images_path);
-  const Tensor labels = read_idx(labels_path);
-  throw_unless(images.dim() >= 2 && images.dim() <= 4 && images.numel() > 0 &&
-                   labels.shape() == Shape{images.size(0)},
-               "there must be a label for each image, but ", images_path.filename().string(),
-               " is ", images.shape(), " and ", labels_path.filename().string(), " is ",
-               labels.shape());
-  const Tensor numbers = labels.to(DType::f64);
-  const Tensor sound = (numbers >= 0) & (numbers < most_classes) & (numbers == floor(numbers));
-  const auto worst = sound.argmin().item<Index>();
-  throw_unless(sound[worst].item<bool>(), labels_path.filename().string(),
-               ": a label must be a whole number from 0 to ", most_classes - 1,
-               ", but the one at position ", worst, " is ", numbers[worst].item());
+// Bytes stay bytes, and anything else becomes f32. Images get their channels first.
+Tensor read_images(const fs::path& path) {
+  Tensor images = read_idx(path);
+  throw_unless(
+      images.dim() >= 2 && images.dim() <= 4 && images.numel() > 0, path.filename().string(),
+      " must hold at least one sample, of one to three axes, but its shape is ", images.shape());
+  if (images.dtype() != DType::u8) {
+    images = images.to(DType::f32);
+    const Tensor sound = is_finite(images).flatten(1).all(1);
+    throw_unless(sound.all().item<bool>(), path.filename().string(), ": the image at position ",
+                 sound.argmin().item<Index>(), " holds a value that is not finite");
+  }
   if (images.dim() == 3) {
-    images = images.unsqueeze(1);
-  } else if (images.dim() == 4 && images.size(3) <= 4 && images.size(1) > 4) {
-    images = images.permute({0, 3, 1, 2});
-  }  // the channels were last
-  return {images.dtype() == DType::u8 ? images : images.to(DType::f32), labels.to(DType::i64)};
+    return images.unsqueeze(1);
+  }
+  const bool channels_last = images.dim() == 4 && images.size(3) <= 4 && images.size(1) > 4;
+  return channels_last ? images.permute({0, 3, 1, 2}) : images;
+}
+
+Tensor read_labels(const fs::path& path, Index images) {
+  const Tensor labels = read_idx(path).to(DType::f64);
+  throw_unless(labels.shape() == Shape{images},
+               "there must be a label for each image, but there are ", images, " images, and ",
+               path.filename().string(), " is ", labels.shape());
+  const Tensor sound = (labels >= 0) & (labels < most_classes) & (labels == floor(labels));
+  const auto worst = sound.argmin().item<Index>();
+  throw_unless(sound[worst].item<bool>(), path.filename().string(),
+               ": a label must be a whole number from 0 to ", most_classes - 1,
+               ", but the one at position ", worst, " is ", rounded_text(labels[worst].item(), 15));
+  return labels.to(DType::i64);
+}
+
+Dataset read_test_set(const fs::path& images_path, const fs::path& labels_path,
+                      const Tensor& training_images) {
+  const Tensor images = read_images(images_path);
+  throw_unless(images.shape().without(0) == training_images.shape().without(0),
+               "its training images are ", training_images.shape().without(0),
+               ", but its test images are ", images.shape().without(0));
+  throw_unless(
+      images.dtype() == training_images.dtype(),
+      "its training and test images must both be bytes, which are divided by 255, or neither");
+  return {images, read_labels(labels_path, images.size(0))};
 }
 
 }  // namespace
@@ -151,12 +179,10 @@ Task read_idx_folder(const std::string& folder) try {
     check_found(test_labels, "t10k-labels-idx1-ubyte");
   }
 
-  const Dataset given = read_pair(train_images, train_labels);
-  const Split sets =
-      has_test ? Split{given, read_pair(test_images, test_labels)} : hold_out(given, test_share);
-  throw_unless(sets.kept.sample_shape() == sets.held_out.sample_shape(), "its training images are ",
-               sets.kept.sample_shape(), ", but its test images are ",
-               sets.held_out.sample_shape());
+  const Tensor images = read_images(train_images);
+  const Dataset given(images, read_labels(train_labels, images.size(0)));
+  const Split sets = has_test ? Split{given, read_test_set(test_images, test_labels, images)}
+                              : hold_out(given, test_share);
   Task task{fs::canonical(folder).filename(), sets.kept, sets.held_out};
   const Index last_label =
       std::max(task.train.targets().max().item<Index>(), task.test.targets().max().item<Index>());

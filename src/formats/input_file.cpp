@@ -1,10 +1,16 @@
 #include "formats/input_file.hpp"
 
 #include <filesystem>
+#include <vector>
 
 #include "gradus/runtime/error.hpp"
 
 namespace gradus {
+namespace {
+
+constexpr Index buffer_bytes = Index{1} << 17;
+
+}  // namespace
 
 InputFile::InputFile(const std::string& path) : file_(nullptr, gzclose) {
   std::error_code error;
@@ -12,12 +18,26 @@ InputFile::InputFile(const std::string& path) : file_(nullptr, gzclose) {
   throw_unless(!error, error.message());
   file_.reset(gzopen(path.c_str(), "rbe"));
   throw_unless(file_ != nullptr, std::generic_category().message(errno));
-  gzbuffer(file_.get(), 1U << 17U);
+  gzbuffer(file_.get(), buffer_bytes);
 }
 
-Index InputFile::most_bytes() const {
-  constexpr Index best_compression = 1032;  // of deflate
-  return gzdirect(file_.get()) != 0 ? stored_bytes_ : stored_bytes_ * best_compression;
+bool InputFile::may_hold(double size) {
+  constexpr Index usual_compression = 8;
+  const bool packed = gzdirect(file_.get()) == 0;
+  if (size <= static_cast<double>(stored_bytes_ * (packed ? usual_compression : 1))) {
+    return true;
+  }
+  if (!packed) {
+    return false;
+  }
+  // Blank images do pack that well, and only unpacking them can tell.
+  const z_off_t start = gztell(file_.get());
+  std::vector<std::byte> discarded(buffer_bytes);
+  while (read(discarded.data(), buffer_bytes) == buffer_bytes) {
+  }
+  const z_off_t end = gztell(file_.get());
+  gzseek(file_.get(), start, SEEK_SET);
+  return size <= static_cast<double>(end - start);
 }
 
 Index InputFile::read(void* to, Index size) {

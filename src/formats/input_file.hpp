@@ -15,8 +15,9 @@ class InputFile {
  public:
   explicit InputFile(const std::string& path);
 
-  // No more bytes than this can come out, so a header that claims more is wrong.
-  Index most_bytes() const;
+  // False if `size` more bytes cannot come, so that a header's claim is checked before it is
+  // allocated. True does not promise that they will.
+  bool may_hold(double size);
 
   // Returns how many bytes there were; fewer than `size` only at the end.
   Index read(void* to, Index size);
