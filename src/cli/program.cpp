@@ -9,8 +9,8 @@
 #include "gradus/lab/comparison.hpp"
 #include "gradus/lab/explanation.hpp"
 #include "gradus/lab/training_run.hpp"
-#include "gradus/optim/registry.hpp"
-#include "gradus/optim/scheduler.hpp"
+#include "gradus/runtime/isa.hpp"
+#include "gradus/runtime/options.hpp"
 #include "gradus/runtime/parallel.hpp"
 
 namespace gradus::cli {
@@ -66,21 +66,12 @@ CLI::Option* add_numbers(CLI::App& command, const std::string& name, std::vector
   return command.add_option_function<std::string>(name, store, help)->type_name("X,Y,...");
 }
 
-// Finds mistakes in optimizers and schedules before any data is read.
-void check_optimizers(const std::vector<std::string>& texts, const std::string& schedule) {
-  as_wrong_call([&] {
-    for (const std::string& text : texts) {
-      optim::Scheduler(*optim::make(text, {Array::full({1}, 0, DType::f32)}, {1, 1}), schedule,
-                       {1, 1});
-    }
-  });
-}
-
 struct Inputs {
   std::string data;
   std::optional<int> threads;
 
   Task load() const {
+    active_isa();  // so that a wrong GRADUS_ISA is not blamed on the first layer to run
     if (threads) {
       set_num_threads(*threads);
     }
@@ -132,13 +123,12 @@ struct Train {
                       "Stop after N epochs with no better validation loss");
     add_number<Index>(command, "--max-steps", run.max_steps, counts_from_zero,
                       "End the run at this step");
-    command.add_flag("--resume", run.resume, "Go on from the checkpoint in --out, if there is one")
-        ->needs("--out");
+    command.add_flag("--resume", run.resume, "Go on from the checkpoint in --out, if there is one");
     command.callback([this] { execute(); });
   }
 
   void execute() const {
-    check_optimizers({run.optimizer}, run.recipe.schedule);
+    as_wrong_call([&] { run.check(); });
     const Task task = inputs.load();
     Console console;
     const lab::TrainingOutcome outcome = lab::run_training(task, run, console);
@@ -166,7 +156,7 @@ struct Compare {
   }
 
   void execute() const {
-    check_optimizers(comparison.optimizers, comparison.recipe.schedule);
+    as_wrong_call([&] { comparison.check(); });
     const Task task = inputs.load();
     Console console;
     const lab::ComparisonOutcome outcome = lab::run_comparison(task, comparison, console);
@@ -182,7 +172,7 @@ struct Explain {
   explicit Explain(CLI::App& app) {
     CLI::App& command =
         *app.add_subcommand("explain", "Show a rule's arithmetic on one parameter, step by step");
-    command.add_option("optimizer", optimizers, "One rule, or two")->required()->expected(1, 2);
+    command.add_option("optimizer", optimizers, "One rule, or two")->required();
     add_number<double>(command, "--theta", theta, any_number,
                        "The parameter's first value (default 1)");
     add_numbers(command, "--gradients", gradients, any_number,
@@ -193,12 +183,14 @@ struct Explain {
 
   void execute() const {
     std::vector<lab::Explanation> rules;
-    for (const std::string& optimizer : optimizers) {
-      as_wrong_call([&] {
+    as_wrong_call([&] {
+      throw_unless(optimizers.size() <= 2, "explain takes one rule or two, but got ",
+                   join_text(optimizers, " "));
+      for (const std::string& optimizer : optimizers) {
         rules.push_back(lab::explain(optimizer, theta,
                                      gradients.empty() ? std::vector{0.5, -0.2, 0.1} : gradients));
-      });
-    }
+      }
+    });
     std::cout << (json ? lab::explanation_json(rules) : lab::explanation_text(rules));
   }
 
@@ -219,6 +211,36 @@ struct List {
   std::string topic;
 };
 
+// Says what the first argument that nothing took may have meant.
+[[noreturn]] void throw_unexpected(const CLI::App& app) {
+  const std::string word = app.remaining(true).at(0);
+  std::vector<std::string> known;
+  if (app.get_subcommands().empty()) {
+    for (const CLI::App* command : app.get_subcommands({})) {
+      known.push_back(command->get_name());
+    }
+    throw_unknown_name("command", word, known);
+  }
+  throw_unless(word.starts_with('-'), "unexpected argument '", word,
+               "'; put a value that has spaces in quotes");
+  const std::string name = word.substr(0, word.find('='));
+  throw_unless(name != "--lr" && name != "--learning-rate",
+               "the rate is an option of the optimizer, as in adam:lr=0.01");
+  for (const CLI::Option* option : app.get_subcommands()[0]->get_options()) {
+    if (option->nonpositional()) {
+      known.push_back(option->get_name());
+    }
+  }
+  throw_unknown_name("option", name, known);
+}
+
+// Runs the command that the arguments name.
+void parse_and_run(CLI::App& app, int argc, const char* const* argv) try {
+  app.parse(argc, argv);
+} catch (const CLI::ExtrasError&) {
+  as_wrong_call([&] { throw_unexpected(app); });
+}
+
 int complain(const std::exception& error, int status) {
   std::cerr << "gradus: " << error.what() << '\n';
   return status;
@@ -237,7 +259,7 @@ int gradus::lab::run_program(int argc, const char* const* argv) {
   Explain explain(app);
   List list(app);
   try {
-    app.parse(argc, argv);
+    parse_and_run(app, argc, argv);
     if (app.get_subcommands().empty()) {
       std::cerr << app.help();
       return wrong_call_status;

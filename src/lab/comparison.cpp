@@ -38,16 +38,9 @@ std::vector<std::string> at_each_rate(const std::string& optimizer,
   return texts;
 }
 
-// Every mistake in an optimizer's text shows here, before any training.
 std::vector<Trial> plan(const Comparison& comparison, const Setup& setup) {
-  throw_unless(!comparison.optimizers.empty() && comparison.seeds > 0,
-               "compare: it needs at least one optimizer and one seed");
-  throw_unless(comparison.lr_grid.empty() || setup.fit.validation,
-               "compare: choosing a rate needs validation rows; give a --validation above 0");
   std::vector<Trial> trials;
   for (const std::string& name : comparison.optimizers) {
-    throw_unless(std::count(comparison.optimizers.begin(), comparison.optimizers.end(), name) == 1,
-                 "compare: '", name, "' is listed twice");
     for (const std::string& text : at_each_rate(name, comparison.lr_grid)) {
       const auto optimizer = optim::make(text, {zeros({1})}, setup.length());
       for (Index seed = 0; seed < comparison.seeds; ++seed) {
@@ -123,8 +116,21 @@ class Sweep {
 
 }  // namespace
 
+void Comparison::check() const {
+  throw_unless(!optimizers.empty() && seeds > 0,
+               "compare: it needs at least one optimizer and one seed");
+  throw_unless(lr_grid.empty() || recipe.validation != 0.0,
+               "compare: choosing a rate needs validation rows; give a --validation above 0");
+  for (const std::string& name : optimizers) {
+    throw_unless(std::count(optimizers.begin(), optimizers.end(), name) == 1, "compare: '", name,
+                 "' is listed twice");
+    recipe.check(name);
+  }
+}
+
 ComparisonOutcome run_comparison(const Task& task, const Comparison& comparison,
                                  Observer& observer) {
+  comparison.check();
   Recipe recipe = comparison.recipe;
   recipe.model = recipe.model.empty() && recipe.init.empty() ? "mlp" : recipe.model;
   const Setup setup(task, recipe, default_epochs, validation_share);

@@ -160,7 +160,9 @@ Report comparison_report(const Comparison& comparison, const Setup& setup,
   report.add_charts({mean_curves(chosen, train_loss, "Training loss"),
                      mean_curves(chosen, test_accuracy, "Test accuracy")});
   report.add_table("After the last epoch", summary_rows(chosen));
-  report.add_facts("Settings", setup.facts());
+  Rows settings = setup.facts();
+  settings.push_back({"seeds", concat_text(comparison.seeds, ", from ", comparison.recipe.seed)});
+  report.add_facts("Settings", settings);
   report.add_facts("Resolved options", resolved_options(chosen));
   return report;
 }

@@ -21,6 +21,8 @@ void write_model_file(const std::string& path, const ModelFile& file) {
 
 ModelFile read_model_file(const std::string& path) try {
   TensorFile stored = read_tensor_file(path);
+  throw_unless(!stored.metadata.contains("setting.optimizer"), "'", path,
+               "' is a checkpoint; give the model.safetensors beside it, or go on with --resume");
   ModelFile file{.weights = stored.tensors, .model = stored.metadata["gradus.model"]};
   if (!file.model.empty()) {
     const Json preprocessing = Json::parse(stored.metadata["gradus.preprocessing"]);

@@ -1,10 +1,13 @@
 #include "gradus/lab/recipe.hpp"
 
-#include "gradus/io/weights.hpp"
+#include <zlib.h>
+
 #include "gradus/nn/language.hpp"
 #include "gradus/nn/summary.hpp"
 #include "gradus/ops/create.hpp"
 #include "gradus/ops/losses.hpp"
+#include "gradus/optim/registry.hpp"
+#include "gradus/optim/scheduler.hpp"
 #include "gradus/train/batches.hpp"
 #include "gradus/train/prepare.hpp"
 #include "lab/model_file.hpp"
@@ -25,7 +28,42 @@ LossFunction smoothed_loss(double smoothing) {
   };
 }
 
+// By their values, so that a run can resume after the file has moved.
+std::string identify(const TensorMap& weights) {
+  uLong checksum = 0;
+  for (const auto& [key, weight] : weights) {
+    const Array values = weight.array().contiguous();
+    checksum = crc32_z(checksum, values.data<Bytef>(), values.numel() * byte_size(values.dtype()));
+  }
+  return weights.empty() ? "none" : concat_text("weights with the checksum ", checksum);
+}
+
+// The options that are usually off, as they are written on the command line.
+std::string extras_text(const Recipe& recipe) {
+  std::vector<std::string> extras;
+  const auto note_if = [&](bool used, const auto&... parts) {
+    if (used) {
+      extras.push_back(concat_text(parts...));
+    }
+  };
+  note_if(!recipe.shuffle, "--no-shuffle");
+  note_if(recipe.augmentation.crop_padding > 0, "--crop ", recipe.augmentation.crop_padding);
+  note_if(recipe.augmentation.flip, "--flip");
+  note_if(recipe.label_smoothing > 0, "--label-smoothing ", recipe.label_smoothing);
+  note_if(recipe.micro_batches > 1, "--micro-batches ", recipe.micro_batches);
+  note_if(recipe.clip_norm > 0, "--clip-norm ", recipe.clip_norm);
+  note_if(recipe.clip_value > 0, "--clip-value ", recipe.clip_value);
+  return join_text(extras, " ");
+}
+
 }  // namespace
+
+void Recipe::check(const std::string& optimizer) const {
+  optim::Scheduler(*optim::make(optimizer, {zeros({1})}, {1, 1}), schedule, {1, 1});
+  if (!model.empty()) {
+    nn::check_words(model);
+  }
+}
 
 Setup::Setup(const Task& task, Recipe given, Index default_epochs, double default_validation)
     : recipe(std::move(given)),
@@ -50,9 +88,13 @@ Setup::Setup(const Task& task, Recipe given, Index default_epochs, double defaul
   if (recipe.label_smoothing > 0) {
     fit.loss = smoothed_loss(recipe.label_smoothing);
   }
-  fit.settings = {{"label-smoothing", to_text(recipe.label_smoothing)}};
+  const double share = recipe.validation.value_or(default_validation);
+  fit.settings = {{"label-smoothing", to_text(recipe.label_smoothing)},
+                  {"validation", to_text(share)},
+                  {"normalize", to_text(recipe.normalize)},
+                  {"init", identify(initial_weights)}};
 
-  if (const double share = recipe.validation.value_or(default_validation); share > 0) {
+  if (share > 0) {
     const Split split = hold_out(train, share);
     train = split.kept;
     fit.validation = split.held_out;
@@ -82,7 +124,8 @@ nn::Sequential Setup::make_model(std::uint64_t seed) const {
                  "]; end it with 'flatten linear'");
   }
   if (!recipe.init.empty()) {
-    load_state_dict(initial_weights, model);
+    copy_tensors(concat_text("the weights in '", recipe.init, "' do not match the model"),
+                 initial_weights, model.state_dict());
   }
   return model;
 }
@@ -98,7 +141,7 @@ std::vector<std::vector<std::string>> Setup::facts() const {
                                  ? concat_text("up to ", fit.epochs, ", or until ", fit.patience,
                                                " bring no better validation loss")
                                  : to_text(fit.epochs);
-  return {
+  std::vector<std::vector<std::string>> rows{
       {"data",
        concat_text(data_name, ": ", train.size(), " training, ", validation, fit.test->size(),
                    " test samples of ", train.sample_shape(), ", ", outputs, " classes",
@@ -108,6 +151,10 @@ std::vector<std::vector<std::string>> Setup::facts() const {
       {"epochs", length},
       {"batch size", to_text(fit.batch_size)},
       {"schedule", fit.schedule}};
+  if (const std::string extras = extras_text(recipe); !extras.empty()) {
+    rows.push_back({"also", extras});
+  }
+  return rows;
 }
 
 }  // namespace gradus::lab

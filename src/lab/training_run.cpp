@@ -33,8 +33,6 @@ Index epochs_covering(Index least_epochs, Index least_steps, const Setup& setup)
 Setup set_up(const Task& task, const TrainingRun& run) {
   const bool stops_early = run.patience || !run.recipe.epochs;
   Setup setup(task, run.recipe, 1, stops_early ? validation_share : 0);
-  throw_unless(!stops_early || setup.fit.validation,
-               "stopping early needs validation rows; give --epochs, or a --validation above 0");
   setup.fit.epochs = run.recipe.epochs.value_or(epochs_covering(100, 5000, setup));
   setup.fit.patience = stops_early ? run.patience.value_or(epochs_covering(3, 200, setup)) : 0;
   setup.fit.max_steps = run.max_steps;
@@ -112,8 +110,16 @@ std::string to_text(const EpochReport& report) {
   return concat_text("epoch ", report.epoch, ": ", join_text(parts));
 }
 
+void TrainingRun::check() const {
+  recipe.check(optimizer);
+  throw_unless(!resume || !out.empty(), "--resume needs the run's folder, as --out");
+  throw_unless(recipe.validation != 0.0 || (recipe.epochs && !patience),
+               "stopping early needs validation rows; give a --validation above 0, or --epochs and "
+               "no --patience");
+}
+
 TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer& observer) {
-  throw_unless(!run.resume || !run.out.empty(), "--resume needs the run's folder, as --out");
+  run.check();
   Setup setup = set_up(task, run);
   Rows facts = setup.facts();
   nn::Sequential model = setup.make_model(run.recipe.seed);
@@ -126,6 +132,9 @@ TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer&
                              {"folder", folder.path()}});
   for (const auto& fact : facts) {
     observer.note(fact[0] + ": " + fact[1]);
+  }
+  if (folder.holds(checkpoint_name)) {
+    observer.note("resuming from " + folder.file(checkpoint_name));
   }
 
   const bool validated = setup.fit.validation.has_value();

@@ -11,18 +11,19 @@ namespace {
 
 using namespace words;
 
+using AddLayer = std::function<void(const Site& site)>;
+
 struct Entry : HelpEntry {
-  void (*add)(const Spec& spec, const Site& site);
+  AddLayer (*parse)(const Spec& spec);
 };
 
 template <class Word>
 Entry entry(const char* name, const char* summary) {
   Word defaults;
-  return {{name, summary, OptionTable(name, defaults).help()},
-          [](const Spec& spec, const Site& site) {
+  return {{name, summary, OptionTable(name, defaults).help()}, [](const Spec& spec) -> AddLayer {
             Word word;
             OptionTable(spec.name, word).assign(spec);
-            word.add(site);
+            return [word](const Site& site) { word.add(site); };
           }};
 }
 
@@ -51,6 +52,11 @@ const std::vector<Entry>& vocabulary() {
   return entries;
 }
 
+AddLayer parse_word(const std::string& word) {
+  const Spec spec = Spec::parse(word);
+  return find_by_name(vocabulary(), spec.name, "layer").parse(spec);
+}
+
 }  // namespace
 
 std::vector<std::string> layer_words(std::string_view text) {
@@ -77,6 +83,12 @@ std::vector<std::string> layer_words(std::string_view text) {
   throw_unknown_name("model", words[0], known);
 }
 
+void check_words(std::string_view text) {
+  for (const std::string& word : layer_words(text)) {
+    parse_word(word);
+  }
+}
+
 Sequential make(std::string_view text, const Shape& sample_shape, Index outputs) {
   throw_unless(!sample_shape.empty() && outputs > 0,
                "make: a model needs inputs and outputs, but the sample's shape is ", sample_shape,
@@ -87,8 +99,7 @@ Sequential make(std::string_view text, const Shape& sample_shape, Index outputs)
   for (const std::string& word : layer_words(text)) {
     const Index position = model.size();
     try {
-      const Spec spec = Spec::parse(word);
-      find_by_name(vocabulary(), spec.name, "layer").add(spec, {model, x.shape(), outputs});
+      parse_word(word)({model, x.shape(), outputs});
       const EvalMode eval(model[position]);
       x = model[position](x);
     } catch (const Error& error) {

@@ -49,11 +49,12 @@ DType parameter_dtype(const Module& model) {
   return parameters.empty() ? DType::f32 : parameters.front().dtype();
 }
 
-std::string summary(Module& model, const Shape& sample_shape) {
+std::string summary(Module& model, const Shape& sample_shape, std::optional<DType> sample_dtype) {
   const NoGrad no_grad;
   const EvalMode eval(model);
   const ShapeRecorder recorder(model);
-  model.forward(zeros(sample_shape.with_inserted(0, 1), parameter_dtype(model)));
+  model.forward(
+      zeros(sample_shape.with_inserted(0, 1), sample_dtype.value_or(parameter_dtype(model))));
 
   std::vector<std::vector<std::string>> rows{{"Name", "Layer", "Output", "Parameters"}};
   for (std::size_t i = 0; i < model.children().size(); ++i) {

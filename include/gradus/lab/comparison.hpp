@@ -14,6 +14,9 @@ struct Comparison {
   Index seeds = 1;  ///< counted from the recipe's; each gives every rule the same start and batches
   std::vector<double> lr_grid = {};  ///< tried for each optimizer whose text gives no rate
   std::string out = {};              ///< empty for a fresh folder under runs/
+
+  /// Throws for a mistake that shows without any data.
+  void check() const;
 };
 
 /// One training run of a comparison.

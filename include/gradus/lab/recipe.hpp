@@ -25,6 +25,9 @@ struct Recipe {
   Index micro_batches = 1;
   double clip_norm = 0;
   double clip_value = 0;
+
+  /// Throws for a mistake in the model, the schedule or `optimizer` that shows without any data.
+  void check(const std::string& optimizer) const;
 };
 
 /// A recipe applied to a task: the rows are split, and the choices are made.

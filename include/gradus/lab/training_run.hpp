@@ -14,6 +14,9 @@ struct TrainingRun {
   std::optional<Index> max_steps = {};
   std::string out = {};  ///< empty for a fresh folder under runs/
   bool resume = false;
+
+  /// Throws for a mistake that shows without any data.
+  void check() const;
 };
 
 struct TrainingOutcome {

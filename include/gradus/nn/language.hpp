@@ -20,6 +20,9 @@ Sequential make(std::string_view text, const Shape& sample_shape, Index outputs)
 /// The layers that `text` stands for, one word each, with a preset written out.
 std::vector<std::string> layer_words(std::string_view text);
 
+/// Throws for an unknown word or a wrong option. Only `make` can tell whether the shapes fit.
+void check_words(std::string_view text);
+
 struct Preset {
   std::string name;
   std::string layers;

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <optional>
+
 #include "gradus/nn/module.hpp"
 
 namespace gradus::nn {
 
 /// A table of the model's children, with each one's output shape and parameter count, and the
-/// totals. It runs the model on one sample of zeros, and changes nothing.
-std::string summary(Module& model, const Shape& sample_shape);
+/// totals. It runs the model on one sample of zeros, and changes nothing. The sample has the
+/// parameters' type unless another is given, such as i64 for an embedding.
+std::string summary(Module& model, const Shape& sample_shape,
+                    std::optional<DType> sample_dtype = {});
 
 Index parameter_count(const Module& model);
 
