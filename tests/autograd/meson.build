@@ -1,0 +1,11 @@
+test(
+  'autograd',
+  executable(
+    'autograd-tests',
+    'autograd_test.cpp',
+    dependencies: test_dep,
+    override_options: test_options,
+    build_by_default: false,
+  ),
+  timeout: 300,
+)

@@ -1,0 +1,11 @@
+test(
+  'formats',
+  executable(
+    'formats-tests',
+    'formats_test.cpp',
+    dependencies: [test_dep, gradus_lab_dep],
+    override_options: test_options,
+    build_by_default: false,
+  ),
+  timeout: 300,
+)

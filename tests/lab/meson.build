@@ -1,0 +1,11 @@
+test(
+  'lab',
+  executable(
+    'lab-tests',
+    'lab_test.cpp',
+    dependencies: [test_dep, gradus_lab_dep],
+    override_options: test_options,
+    build_by_default: false,
+  ),
+  timeout: 300,
+)

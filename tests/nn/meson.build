@@ -1,0 +1,12 @@
+test(
+  'nn',
+  executable(
+    'nn-tests',
+    'language_test.cpp',
+    'module_test.cpp',
+    dependencies: test_dep,
+    override_options: test_options,
+    build_by_default: false,
+  ),
+  timeout: 300,
+)

@@ -1,0 +1,205 @@
+#include <zlib.h>
+
+#include "gradus/lab.hpp"
+#include "support/catch.hpp"
+#include "support/scratch.hpp"
+#include "support/values.hpp"
+
+using namespace gradus;
+using namespace gradus::testing;
+
+namespace {
+
+constexpr unsigned char unsigned_bytes = 0x08;
+
+std::string idx(unsigned char type, const Shape& shape, const std::string& data) {
+  std::string file = bytes({0, 0, type, static_cast<unsigned char>(shape.size())});
+  for (const Index size : shape) {
+    for (const int shift : {24, 16, 8, 0}) {
+      file += static_cast<char>(size >> shift);
+    }
+  }
+  return file + data;
+}
+
+std::string gzipped(const std::string& contents) {
+  const ScratchFolder folder;
+  gzFile file = gzopen(folder.file("x").c_str(), "wb");
+  gzwrite(file, contents.data(), contents.size());
+  gzclose(file);
+  return folder.read("x");
+}
+
+Tensor parsed(const std::string& file) {
+  const ScratchFolder folder;
+  return read_idx(folder.write("sample", file));
+}
+
+Tensor all_inputs(const Dataset& data) {
+  return Batches(data, {.size = data.size(), .shuffle = false})[0].inputs;
+}
+
+const std::string two_images = idx(unsigned_bytes, {2, 1, 2}, bytes({0, 255, 51, 102}));
+const std::string two_labels = idx(unsigned_bytes, {2}, bytes({2, 0}));
+
+struct IdxFolder : ScratchFolder {
+  IdxFolder() {
+    write("train-images-idx3-ubyte", two_images);
+    write("train-labels-idx1-ubyte", two_labels);
+    write("t10k-images-idx3-ubyte", idx(unsigned_bytes, {1, 1, 2}, bytes({255, 0})));
+    write("t10k-labels-idx1-ubyte", idx(unsigned_bytes, {1}, bytes({3})));
+  }
+
+  void remove(const std::string& name) const { std::filesystem::remove(file(name)); }
+};
+
+}  // namespace
+
+TEST_CASE("every IDX type is read big-endian, with or without gzip") {
+  const std::vector<std::pair<std::string, Tensor>> cases{
+      {idx(0x08, {2, 1}, bytes({1, 255})), tensor({1, 255}, DType::u8).unsqueeze(1)},
+      {idx(0x09, {2}, bytes({1, 255})), tensor({1, -1})},
+      {idx(0x0B, {2}, bytes({1, 2, 0xff, 0xfe})), tensor({258, -2})},
+      {idx(0x0C, {2}, bytes({1, 0, 0, 2, 0xff, 0xff, 0xff, 0xfd})), tensor({(1 << 24) + 2, -3})},
+      {idx(0x0D, {1}, bytes({0xc0, 0x20, 0, 0})), tensor({-2.5})},
+      {idx(0x0E, {}, bytes({0x3f, 0xf8, 0, 0, 0, 0, 0, 0})), full({}, 1.5, DType::f64)},
+      {idx(0x08, {0, 300}, ""), zeros({0, 300}, DType::u8)},
+  };
+  for (const auto& [file, expected] : cases) {
+    CAPTURE(expected);
+    CHECK(identical({{"", parsed(file)}}, {{"", expected}}));
+    CHECK(identical({{"", parsed(gzipped(file))}}, {{"", expected}}));
+  }
+}
+
+TEST_CASE("a gzip file may have several members, or pack very tightly") {
+  CHECK(numbers(parsed(gzipped(two_labels.substr(0, 6)) + gzipped(two_labels.substr(6)))) ==
+        Numbers{2, 0});
+  const std::string blank = idx(unsigned_bytes, {3000, 1000}, std::string(3'000'000, '\0'));
+  CHECK(parsed(gzipped(blank)).shape() == Shape{3000, 1000});
+}
+
+TEST_CASE("a header that claims too much is refused before any large allocation") {
+  std::string noise;  // which gzip cannot shrink
+  for (Index i = 0; i < 20'000; ++i) {
+    noise += static_cast<char>(RandomStream{}.bits(i));
+  }
+  const Shape shape =
+      GENERATE(Shape{10'000'000}, Shape{60'000, 28, 28}, Shape{0xffffffff, 0xffffffff, 0xffffffff});
+  const std::string file = idx(unsigned_bytes, shape, noise);
+  pool::trim();
+  CHECK_THROWS_WITH(parsed(file), mentions("cut short") && mentions(to_text(shape)));
+  CHECK_THROWS_WITH(parsed(gzipped(file)), mentions("cut short") && mentions(to_text(shape)));
+  CHECK(pool::usage().idle < 1'000'000);  // a freed block would be idle now
+}
+
+TEST_CASE("an IDX file cut anywhere is refused by its name") {
+  for (const std::string& whole : {two_images, gzipped(two_images)}) {
+    for (std::size_t size = 0; size < whole.size(); ++size) {
+      CAPTURE(size, whole.size());
+      CHECK_THROWS_WITH(parsed(whole.substr(0, size)), mentions("sample'"));
+    }
+  }
+}
+
+TEST_CASE("other damage to an IDX file is named") {
+  std::string wrong_checksum = gzipped(two_images);
+  wrong_checksum[wrong_checksum.size() - 6] ^= 1;
+  CHECK_THROWS_WITH(parsed(wrong_checksum), mentions("damaged"));
+  CHECK_THROWS_WITH(parsed(two_images + "x"), mentions("more bytes than its shape"));
+  CHECK_THROWS_WITH(parsed("<!DOCTYPE html>"), mentions("not an IDX file"));
+  CHECK_THROWS_WITH(parsed(idx(0x0A, {1}, "x")), mentions("code 10"));
+  CHECK_THROWS_WITH(parsed(bytes({0, 0, 8, 9}) + std::string(36, '\0')), mentions("8 axes"));
+}
+
+TEST_CASE("a folder of IDX files is a task") {
+  const IdxFolder folder;
+  const Task task = load_task(folder.path() + "/");
+  CHECK(task.name == std::filesystem::path(folder.path()).filename());
+  CHECK(task.train.sample_shape() == Shape{1, 1, 2});
+  CHECK(all_inputs(task.train).to_vector<float>() == std::vector<float>{0, 1, 0.2F, 0.4F});
+  CHECK(numbers(task.train.targets()) == Numbers{2, 0});
+  CHECK(numbers(task.test.targets()) == Numbers{3});
+  CHECK(task.class_names == Names{"0", "1", "2", "3"});
+}
+
+TEST_CASE("the files may be named as downloads and unpackers name them") {
+  const IdxFolder folder;
+  folder.remove("train-labels-idx1-ubyte");
+  const std::string name =
+      GENERATE("train-labels-idx1-ubyte.gz", "train-labels.idx1-ubyte", "TRAIN_LABELS.IDX",
+               "emnist-digits-train-labels-idx1-ubyte.gz", "train-labels-idx1-int");
+  folder.write(name, name.ends_with(".gz") ? gzipped(two_labels) : two_labels);
+  folder.write("train-images-idx3-ubyte.gz", gzipped(two_images));
+  folder.write("._train-images-idx3-ubyte", "what macOS leaves behind");
+  folder.write("train-images-idx3-ubyte.md5", "a checksum");
+  CHECK(numbers(load_task(folder.path()).train.targets()) == Numbers{2, 0});
+}
+
+TEST_CASE("colour images may have their channels last") {
+  const IdxFolder folder;
+  std::string red_pixels;
+  for (int i = 0; i < 2 * 5 * 6; ++i) {
+    red_pixels += bytes({255, 0, 0});
+  }
+  folder.write("train-images-idx3-ubyte", idx(unsigned_bytes, {2, 5, 6, 3}, red_pixels));
+  folder.write("t10k-images-idx3-ubyte", idx(unsigned_bytes, {1, 3, 5, 6}, std::string(90, 'x')));
+  const Dataset train = load_task(folder.path()).train;
+  CHECK(train.sample_shape() == Shape{3, 5, 6});
+  CHECK(numbers(all_inputs(train).mean({0, 2, 3})) == Numbers{1, 0, 0});
+}
+
+TEST_CASE("with no test files, a fifth of the rows is held out") {
+  const ScratchFolder folder;
+  std::string pixels;
+  for (char value = 0; value < 50; ++value) {
+    pixels += value;
+  }
+  folder.write("train-images-idx2-ubyte", idx(unsigned_bytes, {50, 1}, pixels));
+  folder.write("train-labels-idx1-ubyte", idx(unsigned_bytes, {50}, std::string(50, 1)));
+  const Task task = load_task(folder.path());
+  CHECK(task.train.size() == 40);
+  CHECK(task.test.size() == 10);
+}
+
+TEST_CASE("a wrong folder names the file and the cause") {
+  const std::string nan = bytes({0x7f, 0xc0, 0, 0});
+  const std::string zero(4, '\0');
+  const std::vector<std::array<std::string, 3>> cases{
+      {"train-labels-idx1-ubyte", idx(0x08, {3}, "abc"), "a label for each image"},
+      {"train-labels-idx1-ubyte", idx(0x09, {2}, bytes({0, 255})), "position 1 is -1"},
+      {"train-labels-idx1-ubyte", idx(0x0D, {2}, bytes({0x3f, 0, 0, 0}) + zero), "0 is 0.5"},
+      {"train-labels-idx1-ubyte", idx(0x0C, {2}, zero + bytes({1, 0, 0, 0})), "is 16777216"},
+      {"train-images-idx3-ubyte", idx(0x0D, {2, 1, 2}, zero + zero + nan + zero),
+       "train-images-idx3-ubyte: the image at position 1"},
+      {"t10k-images-idx3-ubyte", idx(0x08, {1, 2, 1}, "ab"), "test images are [1, 2, 1]"},
+      {"t10k-images-idx3-ubyte", idx(0x0D, {1, 1, 2}, zero + zero), "bytes"},
+      {"other-train-images-idx3-ubyte", two_images, "keep one"},
+  };
+  for (const auto& [name, contents, message] : cases) {
+    const IdxFolder folder;
+    folder.write(name, contents);
+    CHECK_THROWS_WITH(load_task(folder.path()), mentions(folder.path()) && mentions(message));
+  }
+}
+
+TEST_CASE("missing data says what to do") {
+  const IdxFolder folder;
+  CHECK_THROWS_WITH(load_task(folder.file("train-images-idx3-ubyte")), mentions("give the folder"));
+  CHECK_THROWS_WITH(load_task("fashion_mnist"), mentions("fashion-mnist, spirals"));
+  folder.remove("t10k-labels-idx1-ubyte");
+  CHECK_THROWS_WITH(load_task(folder.path()), mentions("t10k-labels-idx1-ubyte"));
+}
+
+TEST_CASE("the spirals are balanced, and the same whatever the seed") {
+  manual_seed(1);
+  const Task task = load_task("spirals");
+  manual_seed(2);
+  CHECK(load_task("spirals").train.fingerprint() == task.train.fingerprint());
+  CHECK(task.train.sample_shape() == Shape{2});
+  CHECK(task.outputs() == 3);
+  for (Index label = 0; label < 3; ++label) {
+    CHECK((task.train.targets() == label).sum().item() == 1000);
+    CHECK((task.test.targets() == label).sum().item() == 300);
+  }
+}

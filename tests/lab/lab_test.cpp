@@ -1,0 +1,111 @@
+// The studies as a library. tests/cli checks their files through the program.
+#include "gradus/lab.hpp"
+#include "support/catch.hpp"
+#include "support/scratch.hpp"
+#include "support/settings.hpp"
+#include "support/values.hpp"
+
+using namespace gradus;
+using namespace gradus::testing;
+
+namespace {
+
+struct StopsAfter : lab::Observer {
+  explicit StopsAfter(Index steps) : limit(steps) {}
+
+  void progress(Index done, Index total, const std::string& /*status*/) override {
+    last = {done, total};
+  }
+  bool wants_to_stop() const override { return last.first >= limit; }
+
+  Index limit;
+  std::pair<Index, Index> last;
+};
+
+const lab::Recipe short_recipe{.model = "linear:8 relu dropout:0.1 linear", .epochs = 2};
+
+Numbers final_losses(const lab::Comparison& comparison) {
+  const ScratchFolder folder;
+  lab::Comparison placed = comparison;
+  placed.out = folder.path();
+  lab::Observer silent;
+  Numbers losses;
+  for (const lab::Trial& trial : lab::run_comparison(load_task("spirals"), placed, silent).trials) {
+    losses.push_back(trial.history.back().test.loss);
+  }
+  return losses;
+}
+
+}  // namespace
+
+TEST_CASE("preprocessing is fitted on the training rows alone") {
+  const Tensor labels = zeros({10}, DType::i64);
+  const Tensor powers = tensor({1, 2, 4, 8, 16, 32, 64, 128, 256, 512}, DType::f32).unsqueeze(1);
+  const Task task{"powers", {powers, labels}, {powers + 1000, labels}, {"only"}};
+  const lab::Setup setup(task, {.validation = 0.2, .normalize = true}, 1, 0);
+  const Dataset validation = setup.fit.validation.value_or(task.train);
+  REQUIRE(validation.size() == 2);
+
+  const double held_out = Batches(validation.normalized({}))[0].inputs.sum().item();
+  for (const Dataset& data : {setup.train, validation, setup.fit.test.value_or(task.test)}) {
+    CHECK(data.normalization().mean == Numbers{(1023 - held_out) / 8});
+  }
+}
+
+TEST_CASE("another seed has the same validation rows") {
+  const Task task = load_task("spirals");
+  CHECK(lab::Setup(task, {.seed = 1}, 1, 0.1).train.fingerprint() ==
+        lab::Setup(task, {.seed = 2}, 1, 0.1).train.fingerprint());
+}
+
+TEST_CASE("a comparison gives each rule the same weights, batches and dropout") {
+  const Numbers losses =
+      final_losses({.recipe = short_recipe, .optimizers = {"sgd:0.1", "sgd:lr=0.1"}, .seeds = 2});
+  REQUIRE(losses.size() == 4);
+  CHECK(losses[0] == losses[2]);
+  CHECK(losses[1] == losses[3]);
+  CHECK(losses[0] != losses[1]);
+}
+
+TEST_CASE("a comparison does not depend on how many trials run side by side") {
+  const auto on_threads = [](int count) {
+    const UseThreads threads(count);
+    return final_losses({.recipe = short_recipe});
+  };
+  CHECK(on_threads(2) == on_threads(1));
+}
+
+TEST_CASE("an observer can stop a run, which then holds a checkpoint and no model") {
+  const ScratchFolder folder;
+  StopsAfter observer(30);
+  const lab::TrainingRun run{.recipe = short_recipe, .out = folder.path()};
+  CHECK_THROWS_AS(lab::run_training(load_task("spirals"), run, observer), lab::Stopped);
+  CHECK(observer.last == std::pair<Index, Index>{30, 48});
+  CHECK(folder.names() == std::set<std::string>{"checkpoint.safetensors", "metrics.csv"});
+}
+
+TEST_CASE("an observer can stop a comparison, which then writes nothing") {
+  const ScratchFolder folder;
+  StopsAfter observer(30);
+  const lab::Comparison comparison{.recipe = short_recipe, .out = folder.path()};
+  CHECK_THROWS_AS(lab::run_comparison(load_task("spirals"), comparison, observer), lab::Stopped);
+  CHECK(folder.names().empty());
+}
+
+TEST_CASE("an explanation takes the very steps that training takes") {
+  const Numbers gradients{0.5, -0.2, 0, 0.1, 3, -1, 0.25};
+  for (const HelpEntry& rule : optim::optimizer_help()) {
+    if (rule.name == "lbfgs") {
+      continue;
+    }
+    INFO(rule.name);
+    const Tensor theta = full({1}, 0.75, DType::f64).requires_grad_();
+    const auto optimizer = optim::make(rule.name, {theta}, {std::ssize(gradients), 1});
+    const lab::Explanation explanation = lab::explain(rule.name, 0.75, gradients);
+    for (std::size_t i = 0; i < gradients.size(); ++i) {
+      theta.set_grad(full({1}, gradients[i], DType::f64));
+      optimizer->step();
+      CHECK_THAT(explanation.steps.at(i).theta, WithinRel(theta.item(), 1e-12));
+    }
+  }
+}

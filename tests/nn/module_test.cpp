@@ -1,0 +1,232 @@
+#include <cmath>
+
+#include "gradus/gradus.hpp"
+#include "support/catch.hpp"
+#include "support/values.hpp"
+
+using namespace gradus;
+using namespace gradus::testing;
+
+namespace {
+
+// gain * body(x) + offset
+class Scaled : public nn::Module {
+ public:
+  Tensor forward(const Tensor& x) override { return gain_ * body_(x) + offset_; }
+
+ private:
+  Tensor gain_ = register_parameter("gain", ones({1}));
+  Tensor offset_ = register_buffer("offset", zeros({1}));
+  nn::Sequential body_ = register_module("body", nn::Sequential{nn::Linear(3, 2), nn::Dropout()});
+};
+
+struct Named : nn::Module {
+  explicit Named(const Names& names) {
+    for (const std::string& name : names) {
+      register_parameter(name, ones({1}));
+    }
+  }
+};
+
+// Over n draws, the sample deviation has a relative standard error of at most 1 / sqrt(2 n).
+void check_spread(const Tensor& values, double deviation) {
+  const double error = 1 / std::sqrt(static_cast<double>(values.numel()));
+  CHECK_THAT(values.mean().item(), WithinAbs(0, 5 * error * deviation));
+  CHECK_THAT(values.std().item(), WithinRel(deviation, 5 * error / std::sqrt(2)));
+}
+
+void check_uniform(const Tensor& values, double bound) {
+  check_spread(values, bound / std::sqrt(3));
+  CHECK(abs(values).max().item<float>() <= static_cast<float>(bound));
+}
+
+}  // namespace
+
+TEST_CASE("a module of one's own names its parts") {
+  Scaled model;
+  CHECK(keys(model.state_dict()) == Names{"body.0.bias", "body.0.weight", "gain", "offset"});
+  CHECK(nn::parameter_count(model) == 1 + 6 + 2);
+
+  model(ones({4, 3})).sum().backward();
+  for (const Tensor& parameter : model.parameters()) {
+    CHECK(parameter.grad().shape() == parameter.shape());
+  }
+  model.zero_grad();
+  for (const Tensor& parameter : model.parameters()) {
+    CHECK_FALSE(parameter.grad().defined());
+  }
+}
+
+TEST_CASE("a misused module says what is wrong") {
+  CHECK_THROWS_WITH(Named({"a", "a"}), mentions("already has a part named 'a'"));
+  CHECK_THROWS_WITH(Named({"a.b"}), mentions("no dot"));
+  CHECK_THROWS_WITH(Named({"a"})(ones({1})), mentions("forward"));
+
+  nn::Sequential model{nn::Linear(784, 10)};
+  CHECK_THROWS_WITH(model(zeros({128, 28, 28})), mentions("784") && mentions("[128, 28, 28]"));
+  CHECK_THROWS_WITH(model[1], mentions("no layer 1"));
+  CHECK_THROWS_WITH(model.at<nn::Conv2d>(0), mentions("Linear(784, 10)"));
+  CHECK_THROWS_WITH(model.add(model), mentions("itself"));
+  CHECK_THROWS_WITH(nn::Linear(0, 3), mentions("positive"));
+}
+
+TEST_CASE("add nests a container as one child") {
+  const nn::Sequential inner{nn::Linear(2, 2, false), nn::ReLU()};
+  nn::Sequential outer;
+  outer.add(inner);
+  outer.add(Scaled());
+  CHECK(keys(outer.state_dict()) ==
+        Names{"0.0.weight", "1.body.0.bias", "1.body.0.weight", "1.gain", "1.offset"});
+  CHECK(outer.parameters()[0].is_same(inner.parameters()[0]));
+}
+
+TEST_CASE("a tied weight is one parameter, with the gradients of both uses") {
+  const Tensor weight = full({1, 1}, 3);
+  nn::Sequential model{nn::Linear(weight), nn::Linear(weight)};
+  CHECK(model.parameters().size() == 1);
+  CHECK(keys(model.state_dict()) == Names{"0.weight", "1.weight"});
+  model(ones({1, 1})).backward();
+  CHECK(weight.grad().item() == 6);
+}
+
+TEST_CASE("fused neighbours give what the layers give one by one") {
+  manual_seed(1);
+  nn::Sequential model = nn::make(
+      "conv:5,3 relu maxpool:2 conv:4,1 maxpool:2 batchnorm relu flatten linear:6 relu linear",
+      {2, 11, 11}, 3);
+  model.to(DType::f64);
+  const Tensor x = randn({4, 2, 11, 11}, DType::f64);
+  const auto gradient_of = [&](const Tensor& output) {
+    model.zero_grad();
+    square(output).sum().backward();
+    return optim::gradients_to_vector(model.parameters());
+  };
+  Tensor one_by_one = x;
+  for (Index i = 0; i < model.size(); ++i) {
+    one_by_one = model[i](one_by_one);
+  }
+  const Tensor fused = model(x);
+  CHECK(allclose(fused, one_by_one, 1e-12, 1e-12));
+  CHECK(allclose(gradient_of(fused), gradient_of(one_by_one), 1e-12, 1e-12));
+}
+
+TEST_CASE("a hook sees its own layer's output, even where layers are fused") {
+  nn::Sequential model{nn::Linear(full({1, 1}, -2)), nn::ReLU()};
+  double seen = 0;
+  model[0].set_hook([&](const Tensor& output) { seen = output.item(); });
+  CHECK(model(ones({1, 1})).item() == 0);
+  CHECK(seen == -2);
+}
+
+TEST_CASE("batch-norm keeps running statistics as PyTorch does") {
+  nn::BatchNorm norm(1);
+  norm(tensor({1.0, 3.0, 5.0}).reshape({3, 1}));  // mean 3, sample variance 4
+  CHECK_THAT(norm.running_mean.item(), WithinRel(0.3, 1e-6));
+  CHECK_THAT(norm.running_var.item(), WithinRel(1.3, 1e-6));
+
+  norm.eval();
+  CHECK_THAT(norm(ones({1, 1})).item(), WithinRel(0.7 / std::sqrt(1.3 + 1e-5), 1e-6));
+  CHECK(norm.num_batches_tracked.item() == 1);
+}
+
+TEST_CASE("batch-norm refuses to train on one value a channel, and keeps its statistics") {
+  nn::Sequential model{nn::BatchNorm(3), nn::ReLU()};
+  const TensorMap before = snapshot_tensors(model.state_dict());
+  CHECK_THROWS_WITH(model(ones({1, 3})), mentions("[1, 3]"));
+  CHECK_THROWS_WITH(model(ones({1, 3, 1, 1})), mentions("[1, 3, 1, 1]"));
+  CHECK(identical(model.state_dict(), before));
+}
+
+TEST_CASE("evaluation turns off dropout, however deeply it is nested") {
+  manual_seed(1);
+  nn::Sequential model{nn::Sequential{Scaled(), nn::Tanh()}, nn::Tanh()};
+  const Tensor x = ones({50, 3});
+  const auto rows_agree = [](const Tensor& y) { return (y == y[0]).all().item<bool>(); };
+  CHECK_FALSE(rows_agree(model(x)));
+  CHECK(rows_agree(predict(model, Dataset(x, zeros({50})))));
+  CHECK_FALSE(rows_agree(model(x)));
+  model.eval();
+  CHECK(rows_agree(model(x)));
+}
+
+TEST_CASE("EvalMode gives each module its own mode back") {
+  nn::Sequential model{nn::Dropout(), nn::Dropout()};
+  model[1].eval();
+  {
+    const nn::EvalMode eval(model);
+    CHECK_FALSE(model[0].is_training());
+  }
+  CHECK(model[0].is_training());
+  CHECK_FALSE(model[1].is_training());
+}
+
+TEST_CASE("a frozen part keeps its weights and its statistics") {
+  manual_seed(1);
+  nn::Sequential body = nn::make("conv:4,3 batchnorm relu block:4 gap", {1, 6, 6}, 2);
+  nn::Sequential model{body, nn::Linear(4, 2)};
+  optim::AdamW optimizer(model.parameters(), {.lr = 0.1, .weight_decay = 0.1});
+  const Dataset data(randn({16, 1, 6, 6}), randint(0, 2, {16}));
+  const auto changes = [&](const nn::Module& part) {
+    const TensorMap before = snapshot_tensors(part.state_dict());
+    fit(model, optimizer, data);
+    return !identical(part.state_dict(), before);
+  };
+  CHECK(changes(body));
+  body.freeze();
+  CHECK_FALSE(changes(body));
+  CHECK(changes(model[1]));
+  body.unfreeze();
+  CHECK(changes(body[0]));
+}
+
+TEST_CASE("a model converts to f64, and its counters stay whole") {
+  nn::Sequential model = nn::make("linear:3 batchnorm", {2}, 3);
+  model.to(DType::f64);
+  CHECK(model(randn({4, 2}, DType::f64)).dtype() == DType::f64);
+  CHECK(model.at<nn::Linear>(0).weight.requires_grad());
+  CHECK(model.at<nn::BatchNorm>(1).running_var.dtype() == DType::f64);
+  CHECK(model.at<nn::BatchNorm>(1).num_batches_tracked.dtype() == DType::i64);
+  CHECK_THROWS_WITH(model.to(DType::i64), mentions("f32 or f64"));
+}
+
+TEST_CASE("a summary lists shapes and counts, and changes nothing") {
+  nn::Sequential model = nn::make("conv:4,3 relu maxpool:2 flatten linear", {1, 8, 8}, 10);
+  model[0].freeze();
+  CHECK(nn::summary(model, {1, 8, 8}) ==
+        "Name  Layer                              Output     Parameters\n"
+        "0     Conv2d(1, 4, 3)                    [4, 6, 6]  40\n"
+        "1     ReLU                               [4, 6, 6]  0\n"
+        "2     MaxPool2d(2, stride=2, padding=0)  [4, 3, 3]  0\n"
+        "3     Flatten                            [36]       0\n"
+        "4     Linear(36, 10)                     [10]       370\n"
+        "410 parameters, 370 of them trainable\n");
+  CHECK(model.is_training());
+  CHECK_FALSE(model[0].hook());
+}
+
+TEST_CASE("a summary works on a model that begins with an embedding") {
+  nn::Sequential model{nn::Embedding(10, 4), nn::Flatten()};
+  CHECK_THAT(nn::summary(model, {3}, DType::i64), mentions("[3, 4]") && mentions("[12]"));
+}
+
+TEST_CASE("layers start from PyTorch's default distributions") {
+  manual_seed(1);
+  const nn::Linear linear(400, 300);
+  check_uniform(linear.weight, 1.0 / 20);
+  check_uniform(linear.bias, 1.0 / 20);
+  check_uniform(nn::Conv2d(32, 200, 3, {.groups = 2}).weight, 1.0 / 12);
+  check_uniform(nn::Conv1d(20, 200, 5).weight, 1.0 / 10);
+  check_spread(nn::Embedding(300, 100).weight, 1);
+}
+
+TEST_CASE("the initialisers have their papers' variances") {
+  manual_seed(1);
+  const Tensor weight = zeros({200, 50, 2, 2}).requires_grad_();  // fan-in 200, fan-out 800
+  check_spread(nn::init::kaiming_normal_(weight), std::sqrt(2.0 / 200));
+  check_spread(nn::init::kaiming_normal_(weight, 1, nn::init::Fan::out), std::sqrt(1.0 / 800));
+  check_uniform(nn::init::kaiming_uniform_(weight), std::sqrt(6.0 / 200));
+  check_spread(nn::init::xavier_normal_(weight, 3), 3 * std::sqrt(2.0 / 1000));
+  check_uniform(nn::init::xavier_uniform_(weight), std::sqrt(6.0 / 1000));
+  CHECK(weight.is_leaf());
+  CHECK_THROWS_WITH(nn::init::xavier_normal_(zeros({5})), mentions("two axes"));
+}
