@@ -4,11 +4,65 @@
 
 namespace gradus::kernels {
 
+namespace {
+
+// A product that is deeper than it is tall is cut along the depth. Each thread then reads only its
+// own rows of B: for a weight, those whose gradient it computes and whose update it makes.
+Index depth_parts(Index rows, Index depth, Index columns) {
+  constexpr Index least_part = 128;
+  constexpr Index least_products = 1 << 20;
+  if (depth < 2 * std::max(rows, least_part) || rows * depth * columns < least_products) {
+    return 1;
+  }
+  return rows * columns <= 4096 && depth >= 32 * least_part ? 16 : 2;
+}
+
+// The same with a single column, which would leave most lanes idle, is a single row.
 template <class T>
-template <Isa>
+Matmul<T> transposed(const Matmul<T>& job) {
+  return {job.columns,
+          job.depth,
+          job.rows,
+          {job.b.data, job.b.column_stride, job.b.row_stride},
+          {job.a.data, job.a.column_stride, job.a.row_stride},
+          job.out};
+}
+
+}  // namespace
+
+template <class T>
+template <Isa isa>
 void Matmul<T>::run() const {
-  multiply({rows, depth, columns}, Operand<T, Stride>{a.data, {a.row_stride}, {a.column_stride}}, b,
-           Output<T>{.data = out, .stride = columns, .bias = bias, .relu = relu});
+  if (columns == 1 && rows >= lanes<T> && bias == nullptr && !relu) {
+    return transposed(*this).template run<isa>();
+  }
+  const Operand<T, Stride> left{a.data, {a.row_stride}, {a.column_stride}};
+  const Output<T> output{.data = out, .stride = columns, .bias = bias, .relu = relu};
+  const Index parts = depth_parts(rows, depth, columns);
+  if (parts == 1) {
+    return multiply({rows, depth, columns}, left, b, output);
+  }
+
+  const ProductTasks<T> tasks({rows, depth / parts, columns});
+  const Index stride = padded<T>(columns);
+  const Scratch<T> partial(parts * rows * stride);
+  parallel_for(parts * tasks.count(), tasks.cost(), [&](Index task) {
+    const Index part = task / tasks.count();
+    tasks.run(task % tasks.count(), Span{0, depth}.part(part, parts), left, b,
+              Output<T>{&partial[part * rows * stride], stride});
+  });
+  parallel_chunks(rows, rows_per_task(columns), (parts + 1) * columns,
+                  [&](Index first, Index count) {
+                    for (Index row = first; row < first + count; ++row) {
+                      for_each_packet<T>(columns, [&](Index column, Index valid) {
+                        Packet<T> sum{};
+                        for (Index part = 0; part < parts; ++part) {
+                          sum += load(&partial[(part * rows + row) * stride + column]);
+                        }
+                        output(row, column, sum, valid);
+                      });
+                    }
+                  });
 }
 
 template <class T>

@@ -15,10 +15,32 @@ constexpr Index element_cost = 4;
 // One parameter's update. All its arrays are dense and laid out alike.
 struct Update {
   std::size_t parameter;
-  Index first_piece;
   Array x;
   Array g;
 };
+
+struct Task {
+  double place;  // how far through its parameter it is
+  std::size_t update;
+  Index first;
+};
+
+// Ordered by place, the tasks give each thread the same stretch of every parameter. The products
+// split a weight that way too, so it stays in one core's cache from step to step.
+pool::Vector<Task> plan_tasks(const pool::Vector<Update>& updates, Index elements) {
+  pool::Vector<Task> tasks;
+  tasks.reserve(updates.size() + elements / piece_size);
+  for (std::size_t i = 0; i < updates.size(); ++i) {
+    const Index size = updates[i].x.numel();
+    for (Index first = 0; first < size; first += piece_size) {
+      const double middle = static_cast<double>(first + std::min(first + piece_size, size)) / 2;
+      tasks.push_back({middle / static_cast<double>(size), i, first});
+    }
+  }
+  std::sort(tasks.begin(), tasks.end(),
+            [](const Task& a, const Task& b) { return a.place < b.place; });
+  return tasks;
+}
 
 bool is_laid_out_like(const Array& array, const Array& x) {
   return array.dtype() == x.dtype() && array.has_layout_of(x);
@@ -82,28 +104,26 @@ std::string ElementwiseOptimizer::describe(std::size_t group) const {
 void ElementwiseOptimizer::update() {
   pool::Vector<Update> updates;
   updates.reserve(parameters().size());
-  Index pieces = 0;
+
   Index elements = 0;
   for (std::size_t i = 0; i < parameters().size(); ++i) {
     if (const Tensor gradient = parameters()[i].grad(); gradient.defined()) {
       const Array x = parameters()[i].array().dense();
       prepare_slots(states_[i].slots, rule_of(i).slots().size(), x);
-      updates.push_back({i, pieces, x, laid_out_like(gradient.array(), x)});
-      pieces += pieces_in(x.numel(), piece_size);
+      updates.push_back({i, x, laid_out_like(gradient.array(), x)});
       elements += x.numel();
     }
   }
 
-  parallel_for(pieces, element_cost * elements / std::max<Index>(pieces, 1), [&](Index piece) {
-    const Update& update =
-        *std::prev(std::partition_point(updates.begin(), updates.end(), [&](const Update& other) {
-          return other.first_piece <= piece;
-        }));
-    const State& state = states_[update.parameter];
-    rule_of(update.parameter)
-        .update(lr(group_of(update.parameter)), {state.t + 1, steps_taken() + 1},
-                piece_of(update, state.slots, (piece - update.first_piece) * piece_size));
-  });
+  const pool::Vector<Task> tasks = plan_tasks(updates, elements);
+  parallel_for(std::ssize(tasks), element_cost * elements / std::max<Index>(std::ssize(tasks), 1),
+               [&](Index i) {
+                 const Update& update = updates[tasks[i].update];
+                 const State& state = states_[update.parameter];
+                 rule_of(update.parameter)
+                     .update(lr(group_of(update.parameter)), {state.t + 1, steps_taken() + 1},
+                             piece_of(update, state.slots, tasks[i].first));
+               });
 
   for (const Update& update : updates) {
     const Array& parameter = parameters()[update.parameter].array();

@@ -11,7 +11,7 @@ inline namespace GRADUS_KERNEL_ISA {
 
 inline constexpr Index depth_block = 256;
 inline constexpr Index tallest_band = 384;
-inline constexpr Index band_multiple = 24;       // of every tile's height
+inline constexpr Index band_multiple = 8;
 inline constexpr Index rows_worth_packing = 48;  // fewer do not repay a copy of B
 
 // Where a product goes, and what is done to it on the way.
@@ -72,27 +72,35 @@ struct ProductSize {
   Index rows, depth, columns;
 };
 
-template <class T, class Offsets>
-void multiply(ProductSize size, const Operand<T, Offsets>& a, const StridedMatrix<T>& b,
-              const Output<T>& out) {
-  const Index panels = pieces_in(size.columns, panel_width<T>);
-  const Index least_bands = panels == 1 && size.rows >= 2 * rows_worth_packing ? 2 : 1;
-  const Index bands_wanted = std::max(least_bands, pieces_in(size.rows, tallest_band));
-  const Index band =
-      std::max<Index>(1, pieces_in(size.rows, bands_wanted * band_multiple)) * band_multiple;
-  const Index blocks = std::max<Index>(1, pieces_in(size.depth, depth_block));
-  const Index block = pieces_in(size.depth, blocks);
-  const Index cost = std::min(band, size.rows + 8) * (size.depth + 8) *
-                     std::min(panel_width<T>, padded<T>(size.columns)) / products_per_cost;
+// How a product is cut into tasks. Bands come in pairs, which two threads can share evenly.
+template <class T>
+class ProductTasks {
+ public:
+  explicit ProductTasks(ProductSize size)
+      : size_(size), panels_(pieces_in(size.columns, panel_width<T>)) {
+    const bool needs_bands =
+        size.rows > tallest_band || (panels_ % 2 == 1 && size.rows >= 2 * rows_worth_packing);
+    bands_ = needs_bands ? 2 * pieces_in(size.rows, 2 * tallest_band) : 1;
+  }
 
-  parallel_for(pieces_in(size.rows, band) * panels, cost, [&](Index task) {
-    const Index row = task / panels * band;
-    const Index column = task % panels * panel_width<T>;
-    const Span rows{row, std::min(row + band, size.rows)};
-    const Span columns{column, std::min(column + panel_width<T>, size.columns)};
-    const Scratch<T> buffer(block * panel_width<T>);
+  Index count() const { return bands_ * panels_; }
+
+  Index cost() const {
+    constexpr Index overhead = 8;  // what loading B and storing the sums cost, in rows or steps
+    return (size_.rows / bands_ + overhead) * (size_.depth + overhead) *
+           std::min(panel_width<T>, padded<T>(size_.columns)) / products_per_cost;
+  }
+
+  template <class Offsets>
+  void run(Index task, Span depth, const Operand<T, Offsets>& a, const StridedMatrix<T>& b,
+           const Output<T>& out) const {
+    const Span rows{band_start(task / panels_), band_start(task / panels_ + 1)};
+    const Index column = task % panels_ * panel_width<T>;
+    const Span columns{column, std::min(column + panel_width<T>, size_.columns)};
+    const Index blocks = std::max<Index>(1, pieces_in(depth.size(), depth_block));
+    const Scratch<T> buffer(pieces_in(depth.size(), blocks) * panel_width<T>);
     for (Index i = 0; i < blocks; ++i) {
-      const Span depth{i * block, std::min((i + 1) * block, size.depth)};
+      const Span block = depth.part(i, blocks);
       const bool last = i + 1 == blocks;
       const Output<T> part{.data = out.data + column,
                            .stride = out.stride,
@@ -100,8 +108,29 @@ void multiply(ProductSize size, const Operand<T, Offsets>& a, const StridedMatri
                            .accumulate = out.accumulate || i > 0,
                            .relu = last && out.relu};
       const bool reused = rows.size() >= rows_worth_packing;
-      multiply_panel(a, rows, depth, make_panel(b, depth, columns, reused, buffer.data()), part);
+      multiply_panel(a, rows, block, make_panel(b, block, columns, reused, buffer.data()), part);
     }
+  }
+
+ private:
+  Index band_start(Index band) const {
+    if (band == 0 || band == bands_) {
+      return band == 0 ? 0 : size_.rows;
+    }
+    return (size_.rows * band / bands_ + band_multiple / 2) / band_multiple * band_multiple;
+  }
+
+  ProductSize size_;
+  Index panels_;
+  Index bands_;
+};
+
+template <class T, class Offsets>
+void multiply(ProductSize size, const Operand<T, Offsets>& a, const StridedMatrix<T>& b,
+              const Output<T>& out) {
+  const ProductTasks<T> tasks(size);
+  parallel_for(tasks.count(), tasks.cost(), [&](Index task) {
+    tasks.run(task, {0, size.depth}, a, b, out);
   });
 }
 

@@ -42,6 +42,9 @@ struct Panel {
 struct Span {
   Index first, end;
   Index size() const { return end - first; }
+  Span part(Index i, Index parts) const {
+    return {first + size() * i / parts, first + size() * (i + 1) / parts};
+  }
 };
 
 // Hands each finished packet to `sink(row, column, packet, valid lanes)`.
@@ -80,11 +83,22 @@ template <int Rows, int Packets, class T, class Offsets, class Sink>
   }
 }
 
+// As many whole tiles as fit in `rows`; returns the row after them. It is a function of its own so
+// that its loop gets all the registers, and its arguments are copies that no store can change.
+template <int Rows, int Packets, class T, class Offsets, class Sink>
+[[gnu::noinline]] Index multiply_tiles(const Operand<T, Offsets> a, const Span rows,
+                                       const Span depth, const Panel<T> b, const Sink sink) {
+  Index row = rows.first;
+  for (; row + Rows <= rows.end; row += Rows) {
+    multiply_tile<Rows, Packets>(a, row, depth, b, sink);
+  }
+  return row;
+}
+
 // Rows `rows` of A, over `depth`, times a panel whose first row is that of `depth.first`.
-// The arguments are copies, so that the compiler knows that no store changes them.
 template <int Packets = panel_packets, class T, class Offsets, class Sink>
-void multiply_panel(const Operand<T, Offsets> a, const Span rows, const Span depth,
-                    const Panel<T> b, const Sink sink) {
+void multiply_panel(const Operand<T, Offsets>& a, Span rows, Span depth, const Panel<T>& b,
+                    const Sink& sink) {
   if constexpr (Packets > 1) {
     if (b.columns <= (Packets - 1) * lanes<T>) {
       return multiply_panel<Packets - 1>(a, rows, depth, b, sink);
@@ -92,15 +106,14 @@ void multiply_panel(const Operand<T, Offsets> a, const Span rows, const Span dep
   }
   // The sums take three quarters of the registers at most, and each row of A needs a pointer.
   constexpr int tall = std::min(8, vector_registers * 3 / 4 / Packets);
-  Index row = rows.first;
-  for (; row + tall <= rows.end; row += tall) {
-    multiply_tile<tall, Packets>(a, row, depth, b, sink);
+  if (rows.size() >= tall) {
+    rows.first = multiply_tiles<tall, Packets>(a, rows, depth, b, sink);
   }
-  for (; row + 2 <= rows.end; row += 2) {
-    multiply_tile<2, Packets>(a, row, depth, b, sink);
+  if (rows.size() >= 2) {
+    rows.first = multiply_tiles<2, Packets>(a, rows, depth, b, sink);
   }
-  if (row < rows.end) {
-    multiply_tile<1, Packets>(a, row, depth, b, sink);
+  if (rows.size() == 1) {
+    multiply_tiles<1, Packets>(a, rows, depth, b, sink);
   }
 }
 

@@ -186,7 +186,7 @@ class WinogradConvolution {
     const Index tiles = images * down_ * across_;
     const Index blocks = std::max<Index>(1, tiles / block_tiles());
     for (Index block = 0; block < blocks; ++block) {
-      visit(Span{tiles * block / blocks, tiles * (block + 1) / blocks});
+      visit(Span{0, tiles}.part(block, blocks));
     }
   }
 
