@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "gradus/autograd/state_dict.hpp"
+
+// One table of ops. It drives the gradient check, the comparisons with PyTorch and the benchmark.
+namespace gradus::testing {
+
+enum class Scale {
+  tiny,   ///< random small shapes and random strides, for checks
+  small,  ///< a few thousand elements, laid out as in a model
+  large,  ///< a few million
+};
+
+struct OpCase {
+  std::string name;   ///< "op", or "op/variant"
+  std::string torch;  ///< the same in Python: an expression of the list `x`, `torch` and `F`
+  std::function<Tensor(const std::vector<Tensor>&)> function;
+  /// Draws f32, i64 and bool inputs from the thread's random state.
+  /// Every floating one may require a gradient, here and in PyTorch.
+  std::function<std::vector<Tensor>(Scale)> inputs;
+  bool is_random = false;  ///< then PyTorch does the same work, but gets other values
+};
+
+const std::vector<OpCase>& op_cases();
+
+/// A whole number from `least` to `most`, both included.
+Index draw_between(Index least, Index most);
+
+/// A copy with its axes in a random memory order, and at times with gaps between its elements.
+Tensor with_random_strides(const Tensor& values);
+
+/// The gradient that the checks send back through a result: unequal values, exact in f32.
+Tensor upstream_gradient(const Tensor& result);
+
+/// The result "y", and "dx0", "dx1", ... for the inputs that a gradient reaches.
+/// Floating inputs are converted to `dtype` first, and keep their strides.
+TensorMap value_and_gradients(const std::function<Tensor(const std::vector<Tensor>&)>& function,
+                              const std::vector<Tensor>& inputs, DType dtype);
+
+}  // namespace gradus::testing

@@ -1,0 +1,105 @@
+// The checks that every row of the table of ops goes through.
+#include <set>
+
+#include "gradus/autograd/gradcheck.hpp"
+#include "gradus/io/safetensors.hpp"
+#include "gradus/runtime/random.hpp"
+#include "ops/cases.hpp"
+#include "ops/closeness.hpp"
+#include "support/catch.hpp"
+#include "support/settings.hpp"
+
+namespace gradus::testing {
+namespace {
+
+// Takes the inputs "x0", "x1", ... out of a case's fixture, which leaves the results.
+std::vector<Tensor> take_inputs(TensorMap& fixture) {
+  std::vector<Tensor> inputs;
+  while (auto entry = fixture.extract(concat_text("x", inputs.size()))) {
+    inputs.push_back(entry.mapped());
+  }
+  return inputs;
+}
+
+void check_results(const OpCase& op, const std::vector<Tensor>& inputs, const TensorMap& expected) {
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    const TensorMap actual = value_and_gradients(op.function, inputs, dtype);
+    CAPTURE(to_text(dtype));
+    REQUIRE(actual.size() == expected.size());
+    for (const auto& entry : expected) {
+      const Tensor& result = actual.at(entry.first);
+      CAPTURE(entry.first);
+      CHECK(relative_error(result, entry.second) <= rounding_bound(dtype));
+      if (dtype == DType::f64) {
+        CHECK(result.dtype() == entry.second.dtype());
+      }
+    }
+  }
+}
+
+TEST_CASE("each case has a name of its own") {
+  std::set<std::string> names;
+  for (const OpCase& op : op_cases()) {
+    CAPTURE(op.name);
+    CHECK(names.insert(op.name).second);
+  }
+}
+
+TEST_CASE("each op's gradient agrees with finite differences") {
+  for (const OpCase& op : op_cases()) {
+    for (const int seed : {1, 2}) {
+      manual_seed(seed);
+      const GradcheckResult result = gradcheck(op.function, op.inputs(Scale::tiny));
+      CAPTURE(op.name, seed, result.message);
+      CHECK(result.passed);
+    }
+  }
+}
+
+TEST_CASE("each op gives PyTorch's values and gradients on every instruction set") {
+  const TensorFile fixtures = read_tensor_file(GRADUS_SOURCE_DIR "/tests/fixtures/ops.safetensors");
+  manual_seed(1);
+  for (const OpCase& op : op_cases()) {
+    if (op.is_random) {
+      continue;
+    }
+    INFO(op.name << " (after a change to the table, run tests/parity/make_fixtures.py)");
+    REQUIRE(fixtures.metadata.contains(op.name));
+    REQUIRE(fixtures.metadata.at(op.name) == op.torch);
+    TensorMap expected = under_prefix(op.name + ":", fixtures.tensors);
+    const std::vector<Tensor> inputs = take_inputs(expected);
+    for (const Isa isa : available_isas()) {
+      const UseIsa use(isa);
+      CAPTURE(to_text(isa));
+      check_results(op, inputs, expected);
+      std::vector<Tensor> strided(inputs.size());
+      std::transform(inputs.begin(), inputs.end(), strided.begin(), with_random_strides);
+      check_results(op, strided, expected);
+    }
+  }
+}
+
+// These sizes fill whole vector registers, which the fixtures' sizes do not always.
+TEST_CASE("at a model's sizes, f32 on every instruction set agrees with f64 on the baseline") {
+  for (const OpCase& op : op_cases()) {
+    manual_seed(1);
+    const std::vector<Tensor> inputs = op.inputs(Scale::small);
+    const auto run = [&](Isa isa, DType dtype) {
+      const UseIsa use(isa);
+      manual_seed(2);
+      return value_and_gradients(op.function, inputs, dtype);
+    };
+    const TensorMap expected = run(Isa::baseline, DType::f64);
+    const double bound =
+        op.name.starts_with("conv2d/3x3") ? fast_convolution_bound : rounding_bound(DType::f32);
+    for (const Isa isa : available_isas()) {
+      for (const auto& entry : run(isa, DType::f32)) {
+        CAPTURE(op.name, to_text(isa), entry.first);
+        CHECK(relative_error(entry.second, expected.at(entry.first)) <= bound);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gradus::testing
