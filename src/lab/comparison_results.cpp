@@ -59,8 +59,8 @@ std::vector<Seeds> chosen_rates(const std::vector<Trial>& trials, Index seeds) {
   return chosen;
 }
 
-Rows summary_rows(const std::vector<Seeds>& chosen) {
-  Rows rows{{"optimizer", "lr", train_loss.label, validation_accuracy.label, test_accuracy.label,
+Rows summary_rows(const std::vector<Seeds>& chosen, const char* plus_or_minus) {
+  Rows rows{{"optimizer", "lr", test_accuracy.label, validation_accuracy.label, train_loss.label,
              "seconds", "status"}};
   for (const Seeds seeds : chosen) {
     const Index diverged = diverged_count(seeds);
@@ -68,11 +68,13 @@ Rows summary_rows(const std::vector<Seeds>& chosen) {
       const Tensor values = final_values(seeds, measure);
       const double spread = values.std().item();
       return score_text(values.mean().item()) +
-             (std::isnan(spread) ? "" : " +- " + score_text(spread));
+             (std::isnan(spread)
+                  ? ""
+                  : plus_or_minus + (spread < 1 ? fixed_text(spread, 4) : score_text(spread)));
     };
     rows.push_back(
-        {seeds[0].optimizer, to_text(seeds[0].lr), cell(train_loss), cell(validation_accuracy),
-         cell(test_accuracy), fixed_text(over_seeds(seeds, seconds_of).mean().item(), 1),
+        {seeds[0].optimizer, to_text(seeds[0].lr), cell(test_accuracy), cell(validation_accuracy),
+         cell(train_loss), fixed_text(over_seeds(seeds, seconds_of).mean().item(), 1),
          diverged == 0 ? "ok" : concat_text("diverged (", diverged, " of ", seeds.size(), ")")});
   }
   return rows;
@@ -95,7 +97,7 @@ std::string caveat(const Comparison& comparison) {
   return rates +
          (comparison.seeds == 1
               ? " With one seed, a small difference may be chance; --seeds shows the spread."
-              : concat_text(" Figures are the mean +- the standard deviation over ",
+              : concat_text(" Figures are the mean and the standard deviation over ",
                             comparison.seeds, " seeds."));
 }
 
@@ -148,8 +150,8 @@ std::string summary_text(const Comparison& comparison, const std::vector<Trial>&
   for (const Seeds seeds : chosen) {
     options += seeds[0].options + '\n';
   }
-  return concat_text(options, "\n", table_text(summary_rows(chosen)), "\n", caveat(comparison),
-                     "\n");
+  return concat_text(options, "\n", table_text(summary_rows(chosen, " +- ")), "\n",
+                     caveat(comparison), "\n");
 }
 
 Report comparison_report(const Comparison& comparison, const Setup& setup,
@@ -159,7 +161,7 @@ Report comparison_report(const Comparison& comparison, const Setup& setup,
   report.add_paragraph(caveat(comparison));
   report.add_charts({mean_curves(chosen, train_loss, "Training loss"),
                      mean_curves(chosen, test_accuracy, "Test accuracy")});
-  report.add_table("After the last epoch", summary_rows(chosen));
+  report.add_table("After the last epoch", summary_rows(chosen, " ±\u00a0"));
   Rows settings = setup.facts();
   settings.push_back({"seeds", concat_text(comparison.seeds, ", from ", comparison.recipe.seed)});
   report.add_facts("Settings", settings);

@@ -44,7 +44,8 @@ inline std::string score_text(double value) {
   if (std::isnan(value)) {
     return "-";
   }
-  return std::abs(value) < 1e6 ? fixed_text(value, 4) : rounded_text(value, 4);
+  const bool suits_four_decimals = value == 0 || (std::abs(value) >= 1e-4 && std::abs(value) < 1e6);
+  return suits_four_decimals ? fixed_text(value, 4) : rounded_text(value, 2);
 }
 
 }  // namespace gradus::lab

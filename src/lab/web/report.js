@@ -8,11 +8,14 @@
  *            charts: ChartData[]}} Section
  */
 
-// Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and marks differ too.
-const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
+// Okabe and Ito's colours, which colour-blind readers can tell apart, and then a purple and a grey.
+// Marks differ too, and dashes once the colours run out.
+const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000",
+  "#5e2ca5", "#8a8a8a"];
 const DASHES = [[], [8, 4], [2, 3]];
 const MARKS = ["circle", "rect", "triangle", "rectRot"];
 const MOST_MARKED_POINTS = 30;
+const WIDEST_LINEAR_RATIO = 100;
 
 /**
  * @param {string} tag
@@ -24,6 +27,33 @@ function element(tag, children, className = "") {
   node.className = className;
   node.append(...children);
   return node;
+}
+
+/**
+ * Text that may wrap after each comma, so that a list of options breaks between them.
+ * @param {string} text
+ */
+function wrapping(text) {
+  return text.split(/(?<=,)/).flatMap((piece) => [piece, element("wbr", [])]);
+}
+
+/**
+ * Logarithmic where a linear axis would press most of the values flat against zero.
+ * @param {ChartData} chart
+ */
+function verticalAxis(chart) {
+  const values = chart.curves.flatMap((curve) => curve.y).filter((y) => y !== null);
+  const lowest = values.reduce((a, b) => Math.min(a, b), Infinity);
+  if (lowest <= 0 || values.every((y) => y <= WIDEST_LINEAR_RATIO * lowest)) {
+    return { title: { display: true, text: chart.yLabel } };
+  }
+  const labelPowersOfTen = (/** @type {number} */ y) =>
+    y.toExponential(1).startsWith("1.0e") ? y.toExponential(0) : null;
+  return {
+    type: "logarithmic",
+    title: { display: true, text: `${chart.yLabel} (log scale)` },
+    ticks: { callback: labelPowersOfTen },
+  };
 }
 
 /**
@@ -56,10 +86,12 @@ function plot(chart, labels) {
     animation: false,
     maintainAspectRatio: false,
     interaction: { mode: "nearest", intersect: false },
-    plugins: { legend: { position: "bottom", labels: { usePointStyle: true } } },
+    plugins: {
+      legend: { position: "bottom", labels: { usePointStyle: true, boxWidth: 8, boxHeight: 8 } },
+    },
     scales: {
       x: { type: "linear", title: { display: true, text: chart.xLabel }, ticks: { precision: 0 } },
-      y: { title: { display: true, text: chart.yLabel } },
+      y: verticalAxis(chart),
     },
   };
   const datasets = chart.curves.map((curve) => dataset(curve, labels.indexOf(curve.label)));
@@ -73,13 +105,14 @@ const BUILDERS = {
   paragraph: ({ text }) => [element("p", [text])],
 
   facts: ({ heading, rows }) => {
-    const items = rows.flatMap(([name, value]) => [element("dt", [name]), element("dd", [value])]);
+    const items = rows.flatMap(([name, value]) =>
+      [element("dt", wrapping(name)), element("dd", wrapping(value))]);
     return [element("h2", [heading]), element("dl", items)];
   },
 
   table: ({ heading, rows }) => {
     const lines = rows.map((cells, i) =>
-      element("tr", cells.map((cell) => element(i === 0 ? "th" : "td", [cell]))));
+      element("tr", cells.map((cell) => element(i === 0 ? "th" : "td", wrapping(cell)))));
     return [element("h2", [heading]), element("div", [element("table", lines)], "scrolls")];
   },
 
