@@ -73,7 +73,7 @@ TEST_CASE("keys and shapes are those of PyTorch's Sequential") {
                              "5.weight"});
   CHECK(state.at("0.weight").shape() == Shape{6, 2, 3, 3});
   CHECK(state.at("5.weight").shape() == Shape{10, 6});
-  CHECK(state.at("1.num_batches_tracked").shape() == Shape{});
+  CHECK(state.at("1.num_batches_tracked").dim() == 0);
   CHECK(state.at("1.num_batches_tracked").dtype() == DType::i64);
 }
 

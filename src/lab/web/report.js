@@ -42,7 +42,7 @@ function wrapping(text) {
  * @param {ChartData} chart
  */
 function verticalAxis(chart) {
-  const values = chart.curves.flatMap((curve) => curve.y).filter((y) => y !== null);
+  const values = chart.curves.flatMap((curve) => curve.y).flatMap((y) => (y === null ? [] : [y]));
   const lowest = values.reduce((a, b) => Math.min(a, b), Infinity);
   if (lowest <= 0 || values.every((y) => y <= WIDEST_LINEAR_RATIO * lowest)) {
     return { title: { display: true, text: chart.yLabel } };
