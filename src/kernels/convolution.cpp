@@ -30,6 +30,11 @@ Index final_size(const ConvShape& shape) {
   return shape.pooled ? shape.pool.output_pixels() * shape.out_channels : shape.output_size();
 }
 
+// How many images the group after this one has.
+Index following(const ConvShape& shape, Index first, Index images) {
+  return std::min(images, shape.images - first - images);
+}
+
 template <class Method, class T>
 void forward(const Convolve<T>& job) {
   const ConvShape& shape = job.shape;
@@ -38,12 +43,16 @@ void forward(const Convolve<T>& job) {
                   [&](Index first, Index images) {
                     const T* x = job.x + first * shape.input_size();
                     const Index at = first * final_size(shape);
+                    Prefetch ahead;
+                    ahead.add(job.y + at, images * final_size(shape));
+                    ahead.add(x + images * shape.input_size(),
+                              following(shape, first, images) * shape.input_size());
                     if (!shape.pooled) {
-                      return method.forward(images, x, job.bias, shape.relu, job.y + at);
+                      return method.forward(images, x, job.bias, shape.relu, job.y + at, ahead);
                     }
                     // ReLU and max-pooling commute, and after pooling there is less to rectify.
                     const Scratch<T> unpooled(images * shape.output_size());
-                    method.forward(images, x, job.bias, false, unpooled.data());
+                    method.forward(images, x, job.bias, false, unpooled.data(), ahead);
                     const MaxPool<T> pool{{images, shape.out_channels, shape.pool},
                                           shape.relu,
                                           unpooled.data(),
@@ -98,8 +107,15 @@ void backward(const ConvolveBackward<T>& job) {
       const Index images = std::min(step, shape.images - first);
       const Index at = first * shape.input_size();
       const T* dy = ungate(job, first, images, buffer.data());
-      method.backward(images, job.x + at, dy, job.dx == nullptr ? nullptr : job.dx + at,
-                      job.dweight == nullptr ? nullptr : sums.data(), i > first_step);
+      T* dx = job.dx == nullptr ? nullptr : job.dx + at;
+      Prefetch ahead;
+      ahead.add(dx, images * shape.input_size());
+      ahead.add(job.x + at + images * shape.input_size(),
+                following(shape, first, images) * shape.input_size());
+      ahead.add(job.dy + (first + images) * final_size(shape),
+                following(shape, first, images) * final_size(shape));
+      method.backward(images, job.x + at, dy, dx, job.dweight == nullptr ? nullptr : sums.data(),
+                      i > first_step, ahead);
       if (job.dbias != nullptr) {
         sum_rows(dy, images * shape.window.output_pixels(), shape.out_channels,
                  &bias_sums[i * shape.out_channels]);

@@ -2,6 +2,7 @@
 
 #include "kernels/convolution.hpp"
 #include "kernels/simd/padding.hpp"
+#include "kernels/simd/prefetch.hpp"
 #include "kernels/simd/product.hpp"
 
 // Any convolution as matrix products. The matrix of patches is never built: its element
@@ -43,7 +44,8 @@ class DirectConvolution {
 
   Index weight_gradient_size() const { return shape_.patch_size() * shape_.out_channels; }
 
-  void forward(Index images, const T* x, const T* bias, bool relu, T* y) const {
+  void forward(Index images, const T* x, const T* bias, bool relu, T* y,
+               const Prefetch& /*ahead*/) const {
     const Scratch<T> buffer(framed_size(images));
     const T* framed = frame(images, x, buffer.data());
     for (Index group = 0; group < shape_.groups; ++group) {
@@ -59,7 +61,8 @@ class DirectConvolution {
     }
   }
 
-  void backward(Index images, const T* x, const T* dy, T* dx, T* dweight, bool accumulate) const {
+  void backward(Index images, const T* x, const T* dy, T* dx, T* dweight, bool accumulate,
+                const Prefetch& /*ahead*/) const {
     if (dweight != nullptr) {
       weight_gradient(images, x, dy, dweight, accumulate);
     }

@@ -2,6 +2,7 @@
 
 #include "kernels/convolution.hpp"
 #include "kernels/simd/padding.hpp"
+#include "kernels/simd/prefetch.hpp"
 #include "kernels/simd/product.hpp"
 #include "kernels/simd/winograd_transforms.hpp"
 
@@ -67,20 +68,28 @@ class WinogradConvolution {
 
   Index weight_gradient_size() const { return filters_.size(); }
 
-  void forward(Index images, const T* x, const T* bias, bool relu, T* y) const {
+  void forward(Index images, const T* x, const T* bias, bool relu, T* y,
+               const Prefetch& ahead) const {
     const Scratch<T> framed(images * frame_.size());
     frame_.pad(x, images, framed.data());
     for_each_block(images, [&](Span tiles) {
       const Points v(tiles, shape_.in_channels);
-      const Points m(tiles, shape_.out_channels);
+      // A register tile reads all of its rows before it writes them, so M can take V's place.
+      const bool in_place =
+          shape_.in_channels == shape_.out_channels && shape_.out_channels <= panel_width<T>;
+      const Points separate(in_place ? Span{0, 0} : tiles, shape_.out_channels);
+      const Points& m = in_place ? v : separate;
       transform_inputs(framed.data(), v);
-      parallel_for(points, point_cost(tiles),
-                   [&](Index point) { multiply_by_filters(v, filters_, point, m); });
+      parallel_for(points, point_cost(tiles), [&](Index point) {
+        ahead.fetch(point, points);
+        multiply_by_filters(v, filters_, point, m);
+      });
       restore_outputs(m, bias, relu, y);
     });
   }
 
-  void backward(Index images, const T* x, const T* dy, T* dx, T* du, bool accumulate) const {
+  void backward(Index images, const T* x, const T* dy, T* dx, T* du, bool accumulate,
+                const Prefetch& ahead) const {
     const Scratch<T> framed(du != nullptr ? images * frame_.size() : 0);
     const Scratch<T> framed_dx(dx != nullptr ? images * frame_.size() : 0);
     if (du != nullptr) {
@@ -94,6 +103,7 @@ class WinogradConvolution {
       }
       transform_output_gradients(dy, dm);
       parallel_for(points, 2 * point_cost(tiles), [&](Index point) {
+        ahead.fetch(point, points);
         if (du != nullptr) {
           correlate(v, dm, point, du, accumulate || tiles.first > 0);
         }
@@ -175,7 +185,7 @@ class WinogradConvolution {
   }
 
   // Wide layers need long blocks, to repay the reading of U.
-  Index block_tiles() const { return filters_.size() > most_private_weights ? 128 : 48; }
+  Index block_tiles() const { return filters_.size() > most_private_weights ? 128 : 64; }
 
   Index point_cost(Span tiles) const {
     return tiles.size() * shape_.in_channels * shape_.out_channels / products_per_cost;
@@ -190,6 +200,13 @@ class WinogradConvolution {
     }
   }
 
+  // Inlined into the loops, a transform's 72 addresses would each be kept and updated on the stack.
+  template <class Visit, class... Arguments>
+  [[gnu::noinline, gnu::flatten]] static void visit_packet(const Visit& visit,
+                                                           const Arguments&... arguments) {
+    Visit{visit}(arguments...);  // a copy that no store can change
+  }
+
   // Calls `visit(place, channel, count, the packet's address at point 0)`. A task is one image's
   // tiles, in order, because neighbours overlap.
   template <class Visit>
@@ -198,9 +215,7 @@ class WinogradConvolution {
     const Index first_image = block.tiles.first / per_image;
     const Index images = pieces_in(block.tiles.end, per_image) - first_image;
     parallel_for(
-        images, 2 * points * block.channels * block.tiles.size() / images,
-        [&](Index task) __attribute__((flatten)) {
-          const Visit local = visit;  // a copy that no store can change
+        images, 2 * points * block.channels * block.tiles.size() / images, [&](Index task) {
           const Index image = first_image + task;
           const Index first = std::max(block.tiles.first, image * per_image);
           const Index end = std::min(block.tiles.end, (image + 1) * per_image);
@@ -208,7 +223,7 @@ class WinogradConvolution {
           for (Index tile = first; tile < end; ++tile) {
             T* packets = block.at(0) + (tile - block.tiles.first) * block.stride;
             for (Index channel = 0; channel < block.channels; channel += lanes<T>) {
-              local(place, channel, block.channels - channel, packets + channel);
+              visit_packet(visit, place, channel, block.channels - channel, packets + channel);
             }
             place = place.column + 4 < 4 * across_ ? Place{image, place.row, place.column + 4}
                                                    : Place{image, place.row + 4, 0};
@@ -219,20 +234,17 @@ class WinogradConvolution {
   // Calls `visit(offset in a tap of the weight, offset in a point of U, count)` for each packet.
   template <class Visit>
   static void for_each_filter(const Filters& filters, const Visit& visit) {
-    parallel_chunks(
-        filters.rows, 16,
-        points * filters.columns, [&](Index first, Index rows) __attribute__((flatten)) {
-          const Visit local = visit;
-          for (Index panel = 0; panel < filters.columns; panel += filters.width) {
-            for (Index row = first; row < first + rows; ++row) {
-              for (Index column = panel; column < std::min(panel + filters.width, filters.columns);
-                   column += lanes<T>) {
-                local(row * filters.columns + column, filters.offset(row, column),
-                      filters.columns - column);
-              }
-            }
+    parallel_chunks(filters.rows, 16, points * filters.columns, [&](Index first, Index rows) {
+      for (Index panel = 0; panel < filters.columns; panel += filters.width) {
+        for (Index row = first; row < first + rows; ++row) {
+          for (Index column = panel; column < std::min(panel + filters.width, filters.columns);
+               column += lanes<T>) {
+            visit_packet(visit, row * filters.columns + column, filters.offset(row, column),
+                         filters.columns - column);
           }
-        });
+        }
+      }
+    });
   }
 
   void transform_filters(const T* weight, const Filters& filters) {
