@@ -59,7 +59,8 @@ std::string extras_text(const Recipe& recipe) {
 }  // namespace
 
 void Recipe::check(const std::string& optimizer) const {
-  optim::Scheduler(*optim::make(optimizer, {zeros({1})}, {1, 1}), schedule, {1, 1});
+  const auto rule = optim::make(optimizer, {zeros({1})}, {1, 1});
+  const optim::Scheduler scheduler(*rule, schedule, {1, 1});
   if (!model.empty()) {
     nn::check_words(model);
   }

@@ -142,8 +142,10 @@ TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer&
   Clock::time_point written_at;
   setup.fit.checkpoint = folder.file(checkpoint_name);
   setup.fit.on_step = [&](const StepReport& step) {
-    observer.progress(step.step, step.total_steps,
-                      concat_text("epoch ", step.epoch, ", loss ", score_text(step.loss)));
+    observer.progress(
+        step.step, step.total_steps,
+        concat_text("epoch ", step.epoch, setup.fit.patience > 0 ? " of up to " : " of ",
+                    setup.fit.epochs, ", loss ", score_text(step.loss)));
     return !observer.wants_to_stop();
   };
   setup.fit.on_epoch = [&](const std::vector<EpochReport>& reports) {

@@ -95,9 +95,8 @@ Dataset Dataset::normalized(const Normalization& normalization) const {
     throw_unless(inputs_.dim() > 1 && std::ssize(values) == inputs_.shape()[1],
                  "normalized: ", values.size(),
                  " means or deviations do not fit samples of the shape ", sample_shape());
-    const Array sample =
-        Array::empty(inputs_.shape().with(0, 1), fits_in_f32 ? DType::f32 : DType::f64,
-                     sample_major_order(inputs_));
+    Array sample = Array::empty(inputs_.shape().with(0, 1), fits_in_f32 ? DType::f32 : DType::f64,
+                                sample_major_order(inputs_));
     sample.copy_from(
         tensor(values, Shape::filled(inputs_.dim(), 1).with(1, std::ssize(values))).array());
     return sample;

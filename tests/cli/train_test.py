@@ -16,19 +16,23 @@ SOFTMAX = "train --data images --model softmax"
 
 
 class Defaults(ProgramTest):
-    def test_data_alone_stops_early_and_keeps_the_best_weights(self) -> None:
+    def test_data_alone_is_enough(self) -> None:
         result = self.call(SPIRALS)
         for choice in ("model: mlp", "optimizer: adam:lr=0.001", "300 validation",
                        "folder: runs/spirals-1"):
             self.assertIn(choice, result.stderr)
         self.assertEqual(set(self.files("runs/spirals-1")), RUN_FILES)
+        self.assertGreater(self.column("runs/spirals-1/metrics.csv", "test_accuracy")[-1], 0.98)
 
-        rows = self.rows("runs/spirals-1/metrics.csv")
-        best = min(rows, key=lambda row: float(row["validation_loss"]))
-        self.assertIn(f"Kept epoch {best['epoch']}:", result.stdout)
-        self.assertGreater(float(best["test_accuracy"]), 0.98)
+    def test_without_epochs_it_stops_early_and_keeps_the_best_weights(self) -> None:
+        command = f"{SPIRALS} --model softmax --optimizer adam:lr=0.1"
+        result = self.call(command)
+        losses = self.column("runs/spirals-1/metrics.csv", "validation_loss")
+        best = 1 + losses.index(min(losses))
+        self.assertEqual(len(losses), best + 10)  # ten epochs of 22 steps cover 200
+        self.assertIn(f"Kept epoch {best}:", result.stdout)
 
-        self.call(f"{SPIRALS} --epochs {best['epoch']} --validation 0.1")
+        self.call(f"{command} --epochs {best} --validation 0.1")
         self.assertEqual(self.weights("runs/spirals-2").data, self.weights("runs/spirals-1").data)
 
     def test_epochs_trains_on_all_rows_at_a_constant_rate(self) -> None:

@@ -105,7 +105,7 @@ TEST_CASE("fit reports each step and each epoch") {
                      {1, 1, 256, 0.25}, {2, 1, 64, 0.25}, {3, 2, 16, 0.25}, {4, 2, 4, 0.25}});
   CHECK(epochs == std::vector<std::size_t>{1, 2});
   CHECK(result.end == FitEnd::all_epochs);
-  CHECK(result.history.at(0).train_loss == (256 + 64) / 2);
+  CHECK(result.history.at(0).train_loss == (256 + 64) / 2.0);
   CHECK(result.history.at(0).test.loss == 12 * 12);
   CHECK(std::isnan(result.history.at(0).validation.loss));
   CHECK(result.kept.epoch == 2);
