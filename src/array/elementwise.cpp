@@ -27,22 +27,26 @@ Index cost_of(Formula formula) {
 // The common case: the same type and layout all round, so memory can be read as it lies.
 template <class T>
 void apply_in_memory_order(const Array& result, Formula formula, const Operands& operands) {
-  parallel_chunks(result.numel(), block_elements, cost_of(formula), [&](Index first, Index count) {
-    const auto from = [&](const Array* array) {
-      return array == nullptr ? nullptr : array->data<T>() + first;
-    };
-    run_formula<T>(formula,
-                   {count, from(&result), from(operands[0]), from(operands[1]), from(operands[2])});
-  });
+  constexpr Index bytes_per_task = 4 * block_elements * sizeof(float);
+  parallel_chunks(
+      result.numel(),
+      std::holds_alternative<Function>(formula) ? block_elements : bytes_per_task / sizeof(T),
+      cost_of(formula), [&](Index first, Index count) {
+        const auto from = [&](const Array* array) {
+          return array == nullptr ? nullptr : array->data<T>() + first;
+        };
+        run_formula<T>(formula, {count, from(&result), from(operands[0]), from(operands[1]),
+                                 from(operands[2])});
+      });
 }
 
 template <class T>
-void apply_by_walking(const Array& result, Formula formula, const Operands& operands) {
+void apply_by_walking(const Array& result, Formula formula, DType dtype, const Operands& operands) {
   const Dims order = result.memory_order();
-  const Walk output(result, order, dtype_of<T>());
+  const Walk output(result, order, dtype);
   std::array<Walk, 3> inputs;
   for (std::size_t i = 0; i < operands.size() && operands[i] != nullptr; ++i) {
-    inputs[i] = Walk(operands[i]->broadcast_to(result.shape()), order, dtype_of<T>());
+    inputs[i] = Walk(operands[i]->broadcast_to(result.shape()), order, dtype);
   }
   parallel_chunks(
       result.numel(), block_elements, 2 * cost_of(formula), [&](Index first, Index count) {
@@ -57,6 +61,27 @@ void apply_by_walking(const Array& result, Formula formula, const Operands& oper
         run_formula<T>(formula, {count, reinterpret_cast<T*>(out), read(0), read(1), read(2)});
         output.write(first, count, out);
       });
+}
+
+// T is the C++ type in which values of `dtype` are computed.
+template <class T>
+void apply_as(const Array& result, Formula formula, DType dtype, const Operands& operands) {
+  const auto matches = [&](const Array* array) {
+    return array == nullptr || (array->dtype() == dtype && array->has_layout_of(result));
+  };
+  if (matches(&result) && std::all_of(operands.begin(), operands.end(), matches) &&
+      result.is_dense()) {
+    apply_in_memory_order<T>(result, formula, operands);
+  } else {
+    apply_by_walking<T>(result, formula, dtype, operands);
+  }
+}
+
+// Whether the formula, given zeros and ones, gives zeros and ones.
+bool is_logical(Formula formula) {
+  const auto* arithmetic = std::get_if<Arithmetic>(&formula);
+  return arithmetic != nullptr && *arithmetic >= Arithmetic::multiply &&
+         *arithmetic <= Arithmetic::where;
 }
 
 }  // namespace
@@ -78,17 +103,11 @@ Array empty_result(std::string_view op, DType dtype, const Operands& operands) {
 }
 
 void apply_into(const Array& result, Formula formula, DType dtype, const Operands& operands) {
-  with_arithmetic_type(dtype, [&]<class T>(T) {
-    const auto matches = [&](const Array* array) {
-      return array == nullptr || (array->dtype() == dtype_of<T>() && array->has_layout_of(result));
-    };
-    if (matches(&result) && std::all_of(operands.begin(), operands.end(), matches) &&
-        result.is_dense()) {
-      apply_in_memory_order<T>(result, formula, operands);
-    } else {
-      apply_by_walking<T>(result, formula, operands);
-    }
-  });
+  if (dtype == DType::boolean && is_logical(formula)) {
+    return apply_as<std::uint8_t>(result, formula, dtype, operands);
+  }
+  with_arithmetic_type(dtype,
+                       [&]<class T>(T) { apply_as<T>(result, formula, dtype_of<T>(), operands); });
 }
 
 Array apply(std::string_view op, Formula formula, DType dtype, const Operands& operands) {

@@ -1,36 +1,20 @@
 #include "array/walk.hpp"
 
 #include <algorithm>
-#include <limits>
+#include "kernels/convert.hpp"
 
 namespace gradus {
 namespace {
 
 template <class To, class From>
-To convert(From value) {
-  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> &&
-                !std::is_same_v<To, bool>) {
-    // C++ leaves the cast of NaN and of huge values undefined.
-    const bool fits = value > From(-0x1p63) && value < From(0x1p63);
-    return static_cast<To>(fits ? static_cast<Index>(value) : std::numeric_limits<Index>::min());
-  } else {
-    return static_cast<To>(value);
-  }
-}
-
-template <class To, class From>
 void convert_run(const From* from, Index from_stride, To* to, Index to_stride, Index count) {
   constexpr Index worth_a_call = 16;
-  if (to_stride == 1 && from_stride == 0) {
-    std::fill_n(to, count, convert<To>(*from));
-  } else if (to_stride != 1 || from_stride != 1 || count < worth_a_call) {
-    for (Index i = 0; i < count; ++i) {
-      to[i * to_stride] = convert<To>(from[i * from_stride]);
-    }
-  } else if constexpr (std::is_same_v<To, From>) {
-    std::copy_n(from, count, to);
-  } else {
-    std::transform(from, from + count, to, convert<To, From>);
+  if (to_stride == 1 && from_stride <= 1 && from_stride >= 0 && count >= worth_a_call) {
+    return kernels::run(
+        typename kernels::ConvertTo<To>::template Job<From>{count, from_stride, from, to});
+  }
+  for (Index i = 0; i < count; ++i) {
+    to[i * to_stride] = kernels::converted<To>(from[i * from_stride]);
   }
 }
 

@@ -2,6 +2,14 @@
 #include "kernels/simd/maps.hpp"
 
 namespace gradus::kernels {
+namespace {
+
+template <class T, class Test>
+auto zero_or_one(Test test) {
+  return [test](T a, T b) { return test(a, b) ? T(1) : T(0); };
+}
+
+}  // namespace
 
 template <class T>
 template <Isa>
@@ -32,7 +40,7 @@ void ApplyArithmetic<T>::run() const {
       out = a.abs();
       break;
     case Arithmetic::sign:
-      out = (a > zero).template cast<T>() - (a < zero).template cast<T>();
+      out = a.unaryExpr([](T x) -> T { return (x > 0 ? T(1) : T(0)) - (x < 0 ? T(1) : T(0)); });
       break;
     case Arithmetic::maximum:
       out = a.binaryExpr(b, larger);
@@ -44,16 +52,16 @@ void ApplyArithmetic<T>::run() const {
       out = a.binaryExpr(b, larger).binaryExpr(c, smaller);
       break;
     case Arithmetic::equal:
-      out = (a == b).template cast<T>();
+      out = a.binaryExpr(b, zero_or_one<T>(std::equal_to()));
       break;
     case Arithmetic::not_equal:
-      out = (a != b).template cast<T>();
+      out = a.binaryExpr(b, zero_or_one<T>(std::not_equal_to()));
       break;
     case Arithmetic::less:
-      out = (a < b).template cast<T>();
+      out = a.binaryExpr(b, zero_or_one<T>(std::less()));
       break;
     case Arithmetic::less_equal:
-      out = (a <= b).template cast<T>();
+      out = a.binaryExpr(b, zero_or_one<T>(std::less_equal()));
       break;
     case Arithmetic::where:
       assign_choice(out, a != zero, b, c);
@@ -62,10 +70,10 @@ void ApplyArithmetic<T>::run() const {
       assign_choice(out, b == c, a, Vector<T>::Zero(values.count));
       break;
     case Arithmetic::relu:
-      out = a.unaryExpr([](T x) { return x < 0 ? 0 : x; });
+      out = a.unaryExpr([](T x) -> T { return x < 0 ? 0 : x; });
       break;
     case Arithmetic::relu_backward:
-      out = a.binaryExpr(b, [](T dy, T y) { return y <= 0 ? 0 : dy; });
+      out = a.binaryExpr(b, [](T dy, T y) -> T { return y <= 0 ? 0 : dy; });
       break;
     case Arithmetic::leaky_relu:
       assign_choice(out, b > zero, a, a * c);
@@ -75,5 +83,6 @@ void ApplyArithmetic<T>::run() const {
 
 GRADUS_EMIT_FOR_FLOATS(ApplyArithmetic);
 GRADUS_EMIT(ApplyArithmetic, Index);
+GRADUS_EMIT(ApplyArithmetic, std::uint8_t);
 
 }  // namespace gradus::kernels

@@ -9,7 +9,7 @@ namespace gradus::kernels {
 namespace {
 
 Index block_rows(Index channels) {
-  return std::max<Index>(16, rows_per_task(channels));
+  return std::clamp<Index>(rows_per_task(channels), 16, 256);
 }
 
 // Calls `visit(block, channel, count, offset of the first packet, rows)`.

@@ -1,12 +1,17 @@
 // Takes a few images at a time through a convolution method and the layers fused with it, so that
 // what lies between them never leaves the cache. Threads share out the images; when there are too
 // few for that, the loops inside the method take the threads instead.
+//
+// A method is prepared for one pass, and has `forward` and `backward` for up to `images_at_once`
+// images. `backward` gathers the weight's gradient in `sums`, in a form of the method's own, which
+// `finish_weight_gradient` turns into the real thing.
 #include "kernels/convolution.hpp"
 
 #include "kernels/elementwise.hpp"
 #include "kernels/pooling.hpp"
 #include "kernels/reduce.hpp"
-#include "kernels/simd/direct_convolution.hpp"
+#include "kernels/simd/depthwise_convolution.hpp"
+#include "kernels/simd/widened_convolution.hpp"
 #include "kernels/simd/winograd_convolution.hpp"
 
 namespace gradus::kernels {
@@ -92,7 +97,7 @@ void backward(const ConvolveBackward<T>& job) {
                       job.dx != nullptr ? Pass::both_gradients : Pass::weight_gradient);
   const Index step = method.images_at_once();
   const Index steps = pieces_in(shape.images, step);
-  const Index sums_size = job.dweight == nullptr ? 0 : method.weight_gradient_size();
+  const Index sums_size = job.dweight == nullptr ? 0 : method.sums_size();
   const Index slices = std::min(steps, most_slices(sums_size));
   const Index weights = shape.patch_size() * shape.out_channels;
   const Scratch<T> slice_gradients(slices > 1 && sums_size > 0 ? slices * weights : 0);
@@ -135,14 +140,21 @@ void backward(const ConvolveBackward<T>& job) {
   }
 }
 
-// Calls `body.operator()<Method>()` with the quickest method for the shape.
+// Calls `body(method's type)` with the first method that suits the shape. The last suits any.
+template <class Method, class... Others, class Body>
+void with_first_suitable(const ConvShape& shape, const Body& body) {
+  if constexpr (sizeof...(Others) > 0) {
+    if (!Method::suits(shape)) {
+      return with_first_suitable<Others...>(shape, body);
+    }
+  }
+  body.template operator()<Method>();
+}
+
 template <class T, class Body>
 void with_method(const ConvShape& shape, const Body& body) {
-  if (WinogradConvolution<T>::suits(shape)) {
-    body.template operator()<WinogradConvolution<T>>();
-  } else {
-    body.template operator()<DirectConvolution<T>>();
-  }
+  with_first_suitable<WinogradConvolution<T, 3>, WinogradConvolution<T, 5>, DepthwiseConvolution<T>,
+                      WidenedConvolution<T>, DirectConvolution<T>>(shape, body);
 }
 
 }  // namespace

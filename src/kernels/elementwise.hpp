@@ -9,9 +9,9 @@ namespace gradus::kernels {
 enum class Arithmetic {
   add,
   subtract,
-  multiply,
   divide,
   negate,
+  multiply,  // from here to `where`, zeros and ones stay so
   abs,
   sign,
   maximum,

@@ -6,6 +6,19 @@
 #include <unsupported/Eigen/SpecialFunctions>
 
 namespace gradus::kernels {
+namespace {
+
+// Eigen's exp overflows a little before the true value does.
+template <class T, class Argument>
+void mend_overflow(Eigen::Map<Vector<T>> result, const Argument& x) {
+  constexpr T nearly_too_large = sizeof(T) == sizeof(float) ? 88 : 709;
+  if ((x > nearly_too_large).template cast<int>().sum() > 0) {
+    result = result.binaryExpr(
+        x, [](T y, T exponent) { return exponent > nearly_too_large ? std::exp(exponent) : y; });
+  }
+}
+
+}  // namespace
 
 template <class T>
 template <Isa>
@@ -37,9 +50,11 @@ void ApplyFunction<T>::run() const {
       break;
     case Function::exp:
       assign_exp(out, a);
+      mend_overflow(out, a);
       break;
     case Function::expm1:
       out = a.expm1();
+      mend_overflow(out, a);
       break;
     case Function::log:
       out = a.log();
@@ -54,7 +69,7 @@ void ApplyFunction<T>::run() const {
       out = a.cos();
       break;
     case Function::tan:
-      out = a.tan();
+      out = a.sin() / a.cos();  // Eigen's tan is not vectorised
       break;
     case Function::atan:
       out = a.atan();

@@ -4,6 +4,7 @@ kernel_sources = files(
   'convolution.cpp',
   'arithmetic.cpp',
   'batch_norm.cpp',
+  'convert.cpp',
   'dropout.cpp',
   'functions.cpp',
   'layer_norm.cpp',

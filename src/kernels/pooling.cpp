@@ -20,32 +20,51 @@ Extent extent_of(const Slide& slide, Index position, bool adaptive) {
   return {origin, std::max<Index>(origin, 0), std::min(origin + slide.size, slide.input)};
 }
 
+// The usual window, 2 wide with no padding. Knowing its size lets the compiler unroll the taps.
+bool is_pair(const Slide& slide) {
+  return slide.size == 2 && slide.padding == 0;
+}
+
+Extent pair_extent(const Slide& slide, Index position, bool /*adaptive*/) {
+  const Index origin = position * slide.stride;
+  return {origin, origin, origin + 2};
+}
+
 // Calls `visit(offset in the input image, tap)` for each pixel of a window.
 template <class Visit>
 [[gnu::always_inline]] inline void for_each_tap(const PoolShape& shape, Extent rows, Extent columns,
                                                 const Visit& visit) {
   const Slide& across = shape.window.columns;
-  for (Index row = rows.first; row < rows.end; ++row) {
-    for (Index column = columns.first; column < columns.end; ++column) {
-      visit((row * across.input + column) * shape.channels,
-            (row - rows.origin) * across.size + column - columns.origin);
+  for (Index row = 0; row < rows.end - rows.first; ++row) {
+    for (Index column = 0; column < columns.end - columns.first; ++column) {
+      visit(
+          ((rows.first + row) * across.input + columns.first + column) * shape.channels,
+          (rows.first - rows.origin + row) * across.size + columns.first - columns.origin + column);
     }
+  }
+}
+
+template <class T, auto Locate, class Visit>
+[[gnu::always_inline]] inline void for_each_window(const PoolShape& shape, const Visit& visit) {
+  for (Index row = 0; row < shape.window.rows.output; ++row) {
+    const Extent rows = Locate(shape.window.rows, row, shape.adaptive);
+    for_each_packet<T>(shape.channels, [&](Index channel, auto count) {
+      Index output = row * shape.window.columns.output * shape.channels + channel;
+      for (Index column = 0; column < shape.window.columns.output;
+           ++column, output += shape.channels) {
+        visit(rows, Locate(shape.window.columns, column, shape.adaptive), output, channel, count);
+      }
+    });
   }
 }
 
 // Calls `visit(rows, columns, offset in the output image, channel, count)` for each packet.
 template <class T, class Visit>
 [[gnu::always_inline]] inline void for_each_output(const PoolShape& shape, const Visit& visit) {
-  Index output = 0;
-  for (Index row = 0; row < shape.window.rows.output; ++row) {
-    const Extent rows = extent_of(shape.window.rows, row, shape.adaptive);
-    for (Index column = 0; column < shape.window.columns.output; ++column) {
-      const Extent columns = extent_of(shape.window.columns, column, shape.adaptive);
-      for_each_packet<T>(shape.channels, [&](Index channel, Index count) {
-        visit(rows, columns, output + channel, channel, count);
-      });
-      output += shape.channels;
-    }
+  if (!shape.adaptive && is_pair(shape.window.rows) && is_pair(shape.window.columns)) {
+    for_each_window<T, pair_extent>(shape, visit);
+  } else {
+    for_each_window<T, extent_of>(shape, visit);
   }
 }
 
@@ -54,7 +73,10 @@ template <class Visit>
 void for_each_image(const PoolShape& shape, const Visit& visit) {
   const Index input = shape.window.input_pixels() * shape.channels;
   const Index output = shape.window.output_pixels() * shape.channels;
-  parallel_for(shape.images, 2 * input, [&](Index image) { visit(image * input, image * output); });
+  parallel_for(
+      shape.images, 2 * input, [&](Index image) __attribute__((flatten)) {
+        visit(image * input, image * output);
+      });
 }
 
 bool tiles_exactly(const Slide& slide) {

@@ -7,12 +7,15 @@
 namespace gradus::kernels {
 namespace {
 
-constexpr Index row_segment = 8192;    // values, when they lie side by side
-constexpr Index column_segment = 256;  // rows, otherwise
+constexpr Index row_segment = 8192;    // values
+constexpr Index column_segment = 256;  // rows, if that is more
 constexpr Index strip_width = 1024;    // columns in a task
 
 template <class T>
 constexpr Index line = 64 / sizeof(T);  // values in a cache line
+
+template <class T>
+constexpr Index narrow = 2 * line<T>;
 
 // out[c] = the fold of in[0][c], in[1][c], ...
 template <class T, class Combine>
@@ -43,6 +46,17 @@ void fold_columns(const T* in, Index rows, Index stride, Index columns, T* out, 
   if (first < columns) {
     fold_strip(first, columns - first);
   }
+}
+
+// Narrow rows that adjoin are folded many at a time, as one wide row, and those results again.
+template <class T, class Combine>
+void fold_narrow_rows(const T* in, Index rows, Index columns, T* out, Combine combine) {
+  T totals[2 * line<T> * narrow<T>];
+  const Index whole = rows / line<T> * line<T>;
+  fold_columns(in, rows / line<T>, line<T> * columns, line<T> * columns, totals, combine);
+  __builtin_memcpy(totals + line<T> * columns, in + whole * columns,
+                   (rows - whole) * columns * sizeof(T));
+  fold_columns(totals, line<T> + rows - whole, columns, columns, out, combine);
 }
 
 // A row is folded as a matrix two cache lines wide, whose totals are then folded in halves.
@@ -81,6 +95,8 @@ void fold_segments(const Reduce<T>& job, Index segment, T* out, Combine combine)
     const Index length = std::min(segment, job.length - part * segment);
     if (job.inner == 1) {
       *result = fold_row(in, length, combine);
+    } else if (job.inner <= narrow<T> && length >= 4 * line<T>) {
+      fold_narrow_rows(in, length, job.inner, result, combine);
     } else {
       fold_columns(in, length, job.inner, std::min(strip_width, job.inner - column), result,
                    combine);
@@ -101,7 +117,7 @@ void fold_segments(const Reduce<T>& job, Index segment, T* out, Combine combine)
 
 template <class T, class Combine>
 void fold_all(const Reduce<T>& job, Combine combine) {
-  const Index segment = job.inner == 1 ? row_segment : column_segment;
+  const Index segment = std::max(row_segment / job.inner, column_segment);
   if (job.length <= segment) {
     return fold_segments(job, segment, job.out, combine);
   }

@@ -10,7 +10,7 @@ from typing import Any
 
 Job = dict[str, Any]
 Work = Callable[[], object]
-WARM_UP_SECONDS = 0.05
+WARM_UP_SECONDS = 0.015
 
 
 def median_seconds(work: Work, budget: float) -> float:

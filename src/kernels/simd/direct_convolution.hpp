@@ -1,12 +1,10 @@
 #pragma once
 
-#include "kernels/convolution.hpp"
-#include "kernels/simd/padding.hpp"
+#include "kernels/simd/patches.hpp"
 #include "kernels/simd/prefetch.hpp"
 #include "kernels/simd/product.hpp"
 
-// Any convolution as matrix products. The matrix of patches is never built: its element
-// (pixel, tap) is at pixel_offsets[pixel] + tap_offsets[tap] in the padded images.
+// Any convolution as matrix products, one for each group of channels:
 //
 //   y       = patches weight
 //   dweight = patches' dy
@@ -19,61 +17,50 @@ class DirectConvolution {
  public:
   DirectConvolution(const ConvShape& shape, const T* weight, Pass pass)
       : shape_(shape),
-        frame_{shape.window.rows.input,
-               shape.window.columns.input,
-               shape.in_channels,
-               shape.window.rows.padding,
-               shape.window.columns.padding,
-               shape.window.rows.padded_input(),
-               shape.window.columns.padded_input()},
+        patches_(shape),
         weight_(weight),
-        transposed_weight_(pass == Pass::both_gradients ? weight_gradient_size() : 0),
-        pixel_offsets_(images_at_once() * shape.window.output_pixels()),
-        tap_offsets_(shape.patch_size()) {
-    list_offsets();
+        transposed_weight_(pass == Pass::both_gradients ? sums_size() : 0) {
     if (pass == Pass::both_gradients) {
       transpose(weight, shape.out_channels, shape.patch_size(), shape.out_channels,
                 transposed_weight_.data(), shape.patch_size());
     }
   }
 
-  Index images_at_once() const {
-    constexpr Index pixels_wanted = 256;
-    return std::min(shape_.images, pieces_in(pixels_wanted, shape_.window.output_pixels()));
-  }
+  Index images_at_once() const { return patches_.images_at_once; }
 
-  Index weight_gradient_size() const { return shape_.patch_size() * shape_.out_channels; }
+  Index sums_size() const { return shape_.patch_size() * shape_.out_channels; }
 
   void forward(Index images, const T* x, const T* bias, bool relu, T* y,
                const Prefetch& /*ahead*/) const {
-    const Scratch<T> buffer(framed_size(images));
-    const T* framed = frame(images, x, buffer.data());
-    for (Index group = 0; group < shape_.groups; ++group) {
-      const Index first = group * group_outputs();
-      multiply({pixels(images), shape_.patch_size(), group_outputs()},
-               Operand<T, Table>{
-                   framed + group * group_inputs(), {pixel_offsets_.data()}, {tap_offsets_.data()}},
-               StridedMatrix<T>{weight_ + first, shape_.out_channels, 1},
-               Output<T>{.data = y + first,
-                         .stride = shape_.out_channels,
-                         .bias = bias == nullptr ? nullptr : bias + first,
-                         .relu = relu});
-    }
+    patches_.reading(x, images, [&](const T* framed) {
+      for (Index group = 0; group < shape_.groups; ++group) {
+        const Index first = group * group_outputs();
+        multiply({pixels(images), shape_.patch_size(), group_outputs()},
+                 Operand<T, Table>{framed + group * group_inputs(), pixel_table(), tap_table()},
+                 StridedMatrix<T>{weight_ + first, shape_.out_channels, 1},
+                 Output<T>{.data = y + first,
+                           .stride = shape_.out_channels,
+                           .bias = bias == nullptr ? nullptr : bias + first,
+                           .relu = relu});
+      }
+    });
   }
 
-  void backward(Index images, const T* x, const T* dy, T* dx, T* dweight, bool accumulate,
+  void backward(Index images, const T* x, const T* dy, T* dx, T* sums, bool accumulate,
                 const Prefetch& /*ahead*/) const {
-    if (dweight != nullptr) {
-      weight_gradient(images, x, dy, dweight, accumulate);
+    if (sums != nullptr) {
+      patches_.reading(x, images, [&](const T* framed) {
+        weight_gradient(images, framed, dy, sums, accumulate);
+      });
     }
     if (dx != nullptr) {
-      input_gradient(images, dy, dx);
+      patches_.adding_up(dx, images, [&](T* framed) { input_gradient(images, dy, framed); });
     }
   }
 
-  void finish_weight_gradient(const T* sum, T* dweight) const {
-    parallel_chunks(weight_gradient_size(), rows_per_task(1), 2, [&](Index first, Index count) {
-      copy_values(sum + first, count, dweight + first);
+  void finish_weight_gradient(const T* sums, T* dweight) const {
+    parallel_chunks(sums_size(), rows_per_task(1), 2, [&](Index first, Index count) {
+      copy_values(sums + first, count, dweight + first);
     });
   }
 
@@ -81,89 +68,62 @@ class DirectConvolution {
   Index group_inputs() const { return shape_.in_channels / shape_.groups; }
   Index group_outputs() const { return shape_.out_channels / shape_.groups; }
   Index pixels(Index images) const { return images * shape_.window.output_pixels(); }
-  Index framed_size(Index images) const { return frame_.has_border() ? images * frame_.size() : 0; }
+  Table pixel_table() const { return {patches_.pixel_offsets.data()}; }
+  Table tap_table() const { return {patches_.tap_offsets.data()}; }
 
-  const T* frame(Index images, const T* x, T* buffer) const {
-    if (!frame_.has_border()) {
-      return x;
-    }
-    frame_.pad(x, images, buffer);
-    return buffer;
-  }
-
-  void list_offsets() {
-    const auto& [down, across] = shape_.window;
-    Index* next = pixel_offsets_.data();
-    for (Index image = 0; image < images_at_once(); ++image) {
-      for (Index row = 0; row < down.output; ++row) {
-        for (Index column = 0; column < across.output; ++column) {
-          *next++ = frame_.offset(image, row * down.stride, column * across.stride);
-        }
-      }
-    }
-    next = tap_offsets_.data();
-    for (Index row = 0; row < down.size; ++row) {
-      for (Index column = 0; column < across.size; ++column) {
-        for (Index channel = 0; channel < group_inputs(); ++channel) {
-          *next++ = frame_.offset(0, row * down.dilation, column * across.dilation) + channel;
-        }
-      }
-    }
-  }
-
-  void weight_gradient(Index images, const T* x, const T* dy, T* dweight, bool accumulate) const {
-    const Scratch<T> buffer(framed_size(images));
-    const T* framed = frame(images, x, buffer.data());
+  void weight_gradient(Index images, const T* framed, const T* dy, T* sums, bool accumulate) const {
     for (Index group = 0; group < shape_.groups; ++group) {
       const Index first = group * group_outputs();
       multiply(
           {shape_.patch_size(), pixels(images), group_outputs()},
-          Operand<T, Table>{
-              framed + group * group_inputs(), {tap_offsets_.data()}, {pixel_offsets_.data()}},
+          Operand<T, Table>{framed + group * group_inputs(), tap_table(), pixel_table()},
           StridedMatrix<T>{dy + first, shape_.out_channels, 1},
-          Output<T>{
-              .data = dweight + first, .stride = shape_.out_channels, .accumulate = accumulate});
+          Output<T>{.data = sums + first, .stride = shape_.out_channels, .accumulate = accumulate});
     }
   }
 
-  void input_gradient(Index images, const T* dy, T* dx) const {
-    constexpr Index pixels_at_once = 96;
+  void input_gradient(Index images, const T* dy, T* framed) const {
+    constexpr Index most_pixels = 192;
     const Index patch = shape_.patch_size();
-    const bool rows_adjoin = shape_.groups == 1 && shape_.window.columns.dilation == 1;
-    const Index run = group_inputs() * (rows_adjoin ? shape_.window.columns.size : 1);
-    const Scratch<T> patches(pixels_at_once * patch);
-    const Scratch<T> buffer(framed_size(images));
-    T* framed = frame_.has_border() ? buffer.data() : dx;
-    vector(framed, images * frame_.size()).setZero();
-
+    const Index stride = padded<T>(patch);
+    const Index parts = pieces_in(pixels(images), most_pixels);
+    const Scratch<T> rows(most_pixels * stride);
     for (Index group = 0; group < shape_.groups; ++group) {
       const Index channel = group * group_outputs();
-      for (Index first = 0; first < pixels(images); first += pixels_at_once) {
-        const Index count = std::min(pixels_at_once, pixels(images) - first);
-        multiply({count, group_outputs(), patch},
+      for (Index part = 0; part < parts; ++part) {
+        const Span span = Span{0, pixels(images)}.part(part, parts);
+        multiply({span.size(), group_outputs(), patch},
                  Operand<T, Stride>{
-                     dy + first * shape_.out_channels + channel, {shape_.out_channels}, {1}},
+                     dy + span.first * shape_.out_channels + channel, {shape_.out_channels}, {1}},
                  StridedMatrix<T>{transposed_weight_.data() + channel * patch, patch, 1},
-                 Output<T>{.data = patches.data(), .stride = patch});
-        for (Index pixel = 0; pixel < count; ++pixel) {
-          T* corner = framed + pixel_offsets_[first + pixel] + group * group_inputs();
-          for (Index tap = 0; tap < patch; tap += run) {
-            add_values(&patches[pixel * patch + tap], run, corner + tap_offsets_[tap]);
-          }
-        }
+                 Output<T>{.data = rows.data(), .stride = stride});
+        add_onto_patches(rows.data(), stride, span, framed + group * group_inputs());
       }
     }
-    if (frame_.has_border()) {
-      frame_.crop(framed, images, dx);
+  }
+
+  // Neighbouring patches overlap, and a load that overlaps a recent store must wait for it.
+  // So this goes through the pixels in a few interleaved turns.
+  void add_onto_patches(const T* rows, Index stride, Span pixels, T* framed) const {
+    constexpr Index turns = 8;
+    const bool rows_adjoin = shape_.groups == 1 && shape_.window.columns.dilation == 1;
+    const Index run = group_inputs() * (rows_adjoin ? shape_.window.columns.size : 1);
+    const Table pixel_offset = pixel_table();
+    for (Index tap = 0, patch = shape_.patch_size(); tap < patch; tap += run) {
+      T* const corner = framed + tap_table()(tap);
+      for (Index turn = pixels.first; turn < pixels.first + turns; ++turn) {
+        for (Index pixel = turn; pixel < pixels.end; pixel += turns) {
+          add_values(rows + (pixel - pixels.first) * stride + tap, run,
+                     corner + pixel_offset(pixel));
+        }
+      }
     }
   }
 
   ConvShape shape_;
-  Frame frame_;
+  Patches patches_;
   const T* weight_;
   Scratch<T> transposed_weight_;
-  Scratch<Index> pixel_offsets_;
-  Scratch<Index> tap_offsets_;
 };
 
 }  // namespace GRADUS_KERNEL_ISA

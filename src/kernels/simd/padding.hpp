@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/convolution.hpp"
 #include "kernels/simd/packet.hpp"
 
 namespace gradus::kernels {
@@ -56,6 +57,13 @@ struct Frame {
     });
   }
 };
+
+// A frame of the given size around a convolution's input.
+inline Frame frame_of(const ConvShape& shape, Index frame_rows, Index frame_columns) {
+  const auto& [rows, columns] = shape.window;
+  return {rows.input,      columns.input, shape.in_channels, rows.padding,
+          columns.padding, frame_rows,    frame_columns};
+}
 
 }  // namespace GRADUS_KERNEL_ISA
 }  // namespace gradus::kernels

@@ -6,10 +6,12 @@
 #include "kernels/simd/product.hpp"
 #include "kernels/simd/winograd_transforms.hpp"
 
-// A 3x3 convolution with a quarter of the multiplications (Lavin and Gray, 2016).
+// A 3x3 convolution with a quarter of the multiplications (Lavin and Gray, 2016), or a 5x5 one
+// with about a third.
 //
-// The output is cut into 4x4 tiles, each of which sees 6x6 inputs. Once transformed, the 36 points
-// of a tile are independent, so each point is one matrix product over the tiles and the channels:
+// The output is cut into tiles of 4x4 or 2x2, each of which sees 6x6 inputs. Once transformed, the
+// 36 points of a tile are independent, so each point is one matrix product over the tiles and the
+// channels:
 //
 //   V = expand(x)     U = evaluate(weight)   M = V U       y = combine(M)
 //   dM = evaluate(dy) dU = V' dM             dV = dM U'    dx = contract(dV), added up
@@ -18,32 +20,41 @@
 namespace gradus::kernels {
 inline namespace GRADUS_KERNEL_ISA {
 
-template <class T>
+// Stores whole packets, since every row of V, M and U is padded.
+template <class T, bool Accumulate>
+struct PaddedOutput {
+  T* data;
+  Index stride;
+
+  [[gnu::always_inline]] void operator()(Index row, Index column, Packet<T> sum,
+                                         Index /*count*/) const {
+    T* place = data + row * stride + column;
+    store(place, Accumulate ? sum + load(place) : sum);
+  }
+};
+
+template <class T, Index Kernel>
 class WinogradConvolution {
  public:
   // Narrow layers, ragged tiles and tiny batches do not repay the transforms.
   static bool suits(const ConvShape& shape) {
     const auto plain = [](const Slide& slide) {
-      return slide.size == 3 && slide.stride == 1 && slide.dilation == 1;
+      return slide.size == Kernel && slide.stride == 1 && slide.dilation == 1;
     };
     const Index tiles =
-        pieces_in(shape.window.rows.output, 4) * pieces_in(shape.window.columns.output, 4);
+        pieces_in(shape.window.rows.output, side) * pieces_in(shape.window.columns.output, side);
+    const bool wide_enough = std::min(shape.in_channels, shape.out_channels) >= 8;
+    const bool saves_products =
+        3 * shape.window.output_pixels() * Kernel * Kernel >= 5 * points * tiles;
     return plain(shape.window.rows) && plain(shape.window.columns) && shape.groups == 1 &&
-           std::min(shape.in_channels, shape.out_channels) >= 8 &&
-           shape.window.output_pixels() >= 7 * tiles && shape.images * tiles >= 12;
+           wide_enough && saves_products && shape.images * tiles >= 12;
   }
 
   WinogradConvolution(const ConvShape& shape, const T* weight, Pass pass)
       : shape_(shape),
-        down_(pieces_in(shape.window.rows.output, 4)),
-        across_(pieces_in(shape.window.columns.output, 4)),
-        frame_{shape.window.rows.input,
-               shape.window.columns.input,
-               shape.in_channels,
-               shape.window.rows.padding,
-               shape.window.columns.padding,
-               4 * down_ + 2,
-               4 * across_ + 2},
+        down_(pieces_in(shape.window.rows.output, side)),
+        across_(pieces_in(shape.window.columns.output, side)),
+        frame_(frame_of(shape, side * down_ + overlap, side * across_ + overlap)),
         filters_(shape.in_channels, shape.out_channels),
         transposed_(shape.out_channels, shape.in_channels),
         u_(pass == Pass::weight_gradient
@@ -53,8 +64,8 @@ class WinogradConvolution {
       transform_filters(weight, filters_);
     } else if (pass == Pass::both_gradients) {
       const Index tap = shape.in_channels * shape.out_channels;
-      const Scratch<T> swapped(9 * tap);
-      parallel_for(9, 2 * tap, [&](Index i) {
+      const Scratch<T> swapped(Kernel * Kernel * tap);
+      parallel_for(Kernel * Kernel, 2 * tap, [&](Index i) {
         transpose(weight + i * tap, shape.out_channels, shape.in_channels, shape.out_channels,
                   &swapped[i * tap], shape.in_channels);
       });
@@ -66,7 +77,7 @@ class WinogradConvolution {
     return std::clamp<Index>(block_tiles() / (down_ * across_), 1, shape_.images);
   }
 
-  Index weight_gradient_size() const { return filters_.size(); }
+  Index sums_size() const { return filters_.size(); }
 
   void forward(Index images, const T* x, const T* bias, bool relu, T* y,
                const Prefetch& ahead) const {
@@ -121,23 +132,25 @@ class WinogradConvolution {
   }
 
   void finish_weight_gradient(const T* du, T* dweight) const {
-    for_each_filter(filters_,
-                    [=, tap = shape_.in_channels * shape_.out_channels, step = filters_.point_size](
-                        Index in_weight, Index in_u, Index count) {
-                      Transforms::template square<6>(
-                          Transforms::template combine<3>,
-                          [&](Index row, Index column) {
-                            return load(du + (6 * row + column) * step + in_u) * scale(row, column);
-                          },
-                          [&](Index row, Index column, Packet<T> value) {
-                            store(dweight + (3 * row + column) * tap + in_weight, value, count);
-                          });
-                    });
+    for_each_filter(
+        filters_, [=, tap = shape_.in_channels * shape_.out_channels, step = filters_.point_size](
+                      Index in_weight, Index in_u, Index count) {
+          Transforms::template square<6>(
+              Transforms::template combine<Kernel>,
+              [&](Index row, Index column) {
+                return load(du + (6 * row + column) * step + in_u) * scale(row, column);
+              },
+              [&](Index row, Index column, Packet<T> value) {
+                store(dweight + (Kernel * row + column) * tap + in_weight, value, count);
+              });
+        });
   }
 
  private:
   using Transforms = WinogradTransforms<T>;
   static constexpr Index points = 36;
+  static constexpr Index overlap = Kernel - 1;  // of neighbouring tiles' inputs
+  static constexpr Index side = 6 - overlap;    // of a tile
 
   // Keeps rows and points a power of two apart from sharing cache sets.
   static Index staggered(Index size) { return size % (4 * lanes<T>) == 0 ? size + lanes<T> : size; }
@@ -219,14 +232,15 @@ class WinogradConvolution {
           const Index image = first_image + task;
           const Index first = std::max(block.tiles.first, image * per_image);
           const Index end = std::min(block.tiles.end, (image + 1) * per_image);
-          Place place{image, first % per_image / across_ * 4, first % across_ * 4};
+          Place place{image, first % per_image / across_ * side, first % across_ * side};
           for (Index tile = first; tile < end; ++tile) {
             T* packets = block.at(0) + (tile - block.tiles.first) * block.stride;
             for (Index channel = 0; channel < block.channels; channel += lanes<T>) {
               visit_packet(visit, place, channel, block.channels - channel, packets + channel);
             }
-            place = place.column + 4 < 4 * across_ ? Place{image, place.row, place.column + 4}
-                                                   : Place{image, place.row + 4, 0};
+            place = place.column + side < side * across_
+                        ? Place{image, place.row, place.column + side}
+                        : Place{image, place.row + side, 0};
           }
         });
   }
@@ -250,10 +264,10 @@ class WinogradConvolution {
   void transform_filters(const T* weight, const Filters& filters) {
     for_each_filter(filters, [=, u = u_.data(), tap = filters.rows * filters.columns,
                               step = filters.point_size](Index in_weight, Index in_u, Index count) {
-      Transforms::template square<3>(
+      Transforms::template square<Kernel>(
           Transforms::evaluate,
           [&](Index row, Index column) {
-            return load(weight + (3 * row + column) * tap + in_weight, count);
+            return load(weight + (Kernel * row + column) * tap + in_weight, count);
           },
           [&](Index row, Index column, Packet<T> value) {
             store(u + (6 * row + column) * step + in_u, value * scale(row, column));
@@ -278,7 +292,7 @@ class WinogradConvolution {
     });
   }
 
-  // A tile's first two rows and columns are shared with the tiles before it, and are added to.
+  // A tile's first rows and columns are shared with the tiles before it, and are added to.
   void restore_input_gradients(const Points& dv, T* framed) const {
     for_each_tile(dv, [=, frame = frame_, step = dv.point_size](Place place, Index channel,
                                                                 Index count, const T* from) {
@@ -289,7 +303,8 @@ class WinogradConvolution {
             [&](Index row, Index column) { return load(from + (6 * row + column) * step); },
             [&](Index row, Index column, Packet<T> value) {
               T* pixel = to + frame.offset(0, row, column);
-              const bool written = (row < 2 && place.row > 0) || (column < 2 && place.column > 0);
+              const bool written =
+                  (row < overlap && place.row > 0) || (column < overlap && place.column > 0);
               store(pixel, written ? value + load(pixel, valid) : value, valid);
             });
       });
@@ -310,7 +325,7 @@ class WinogradConvolution {
         const Packet<T> offset = bias != nullptr ? load(bias + channel, valid) : Packet<T>{};
         const Packet<T> floor = broadcast(relu ? 0 : -std::numeric_limits<T>::infinity());
         Transforms::template square<6>(
-            Transforms::template combine<4>,
+            Transforms::template combine<side>,
             [&](Index row, Index column) { return load(from + (6 * row + column) * step); },
             [&](Index row, Index column, Packet<T> value) {
               if (place.row + row < out.rows && place.column + column < out.columns) {
@@ -326,7 +341,7 @@ class WinogradConvolution {
                                                                 Index count, T* to) {
       const T* from = dy + out.offset(place.image, place.row, place.column) + channel;
       with_count<T>(count, [&](auto valid) {
-        Transforms::template square<4>(
+        Transforms::template square<side>(
             Transforms::evaluate,
             [&](Index row, Index column) {
               return place.row + row < out.rows && place.column + column < out.columns
@@ -340,26 +355,14 @@ class WinogradConvolution {
     });
   }
 
-  // Whole packets, since every row here is padded.
-  template <bool Accumulate>
-  struct Sink {
-    T* data;
-    Index stride;
-
-    [[gnu::always_inline]] void operator()(Index row, Index column, Packet<T> sum,
-                                           Index /*count*/) const {
-      T* place = data + row * stride + column;
-      store(place, Accumulate ? sum + load(place) : sum);
-    }
-  };
-
   void multiply_by_filters(const Points& in, const Filters& filters, Index point,
                            const Points& out) const {
     for (Index column = 0; column < filters.columns; column += filters.width) {
       const Panel<T> panel{&u_[point * filters.point_size + filters.offset(0, column)],
                            filters.width, std::min(filters.width, filters.columns - column)};
       multiply_panel(Operand<T, Stride>{in.at(point), {in.stride}, {1}}, {0, in.tiles.size()},
-                     {0, filters.rows}, panel, Sink<false>{out.at(point) + column, out.stride});
+                     {0, filters.rows}, panel,
+                     PaddedOutput<T, false>{out.at(point) + column, out.stride});
     }
   }
 
@@ -371,10 +374,10 @@ class WinogradConvolution {
       T* sums = du + point * filters_.point_size + filters_.offset(0, column);
       if (accumulate) {
         multiply_panel(transposed, {0, filters_.rows}, {0, v.tiles.size()}, panel,
-                       Sink<true>{sums, filters_.width});
+                       PaddedOutput<T, true>{sums, filters_.width});
       } else {
         multiply_panel(transposed, {0, filters_.rows}, {0, v.tiles.size()}, panel,
-                       Sink<false>{sums, filters_.width});
+                       PaddedOutput<T, false>{sums, filters_.width});
       }
     }
   }

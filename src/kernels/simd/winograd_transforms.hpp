@@ -4,9 +4,10 @@
 
 #include "kernels/simd/packet.hpp"
 
-// Winograd's F(4, 3) computes 4 outputs of a 3-tap filter g on 6 inputs d with 6 products:
+// Winograd's algorithm runs a filter g over 6 inputs d with only 6 products. A 3-tap filter gives
+// 4 outputs that way, and a 5-tap filter gives 2:
 //
-//   y = combine<4>(evaluate(g) / norms * expand(d))
+//   y = combine(evaluate(g) / norms * expand(d))
 //
 // `evaluate` reads its values as a polynomial and takes it at the points 0, ±a, ±b and infinity.
 // `combine` is its transpose, and `contract` is that of `expand`; the backward pass needs those.
@@ -57,10 +58,19 @@ struct WinogradTransforms {
   };
 
   static constexpr auto evaluate = []<std::size_t Size>(const Line<Size>& c) -> Line<6> {
-    const Packet<T> even_a = c[0] + aa * c[2];
-    const Packet<T> even_b = c[0] + bb * c[2];
-    const Packet<T> odd_a = Size == 4 ? c[1] + aa * c[Size - 1] : c[1];
-    const Packet<T> odd_b = Size == 4 ? c[1] + bb * c[Size - 1] : c[1];
+    // Horner's rule, over every other coefficient from `lowest`.
+    const auto half = [&](int lowest, T square) {
+      int power = lowest + (static_cast<int>(Size) - 1 - lowest) / 2 * 2;
+      Packet<T> sum = c[power];
+      for (power -= 2; power >= 0; power -= 2) {
+        sum = sum * square + c[power];
+      }
+      return sum;
+    };
+    const Packet<T> even_a = half(0, aa);
+    const Packet<T> even_b = half(0, bb);
+    const Packet<T> odd_a = half(1, aa);
+    const Packet<T> odd_b = half(1, bb);
     return {
         c[0],       even_a + a * odd_a, even_a - a * odd_a, even_b + b * odd_b, even_b - b * odd_b,
         c[Size - 1]};
@@ -68,16 +78,17 @@ struct WinogradTransforms {
 
   template <std::size_t Size>
   static constexpr auto combine = [](const Line<6>& m) -> Line<Size> {
-    const Packet<T> even_a = m[1] + m[2];
-    const Packet<T> odd_a = m[1] - m[2];
-    const Packet<T> even_b = m[3] + m[4];
-    const Packet<T> odd_b = m[3] - m[4];
-    if constexpr (Size == 4) {
-      return {m[0] + even_a + even_b, a * odd_a + b * odd_b, aa * even_a + bb * even_b,
-              m[5] + a * aa * odd_a + b * bb * odd_b};
-    } else {
-      return {m[0] + even_a + even_b, a * odd_a + b * odd_b, m[5] + aa * even_a + bb * even_b};
+    Line<Size> y;
+    T a_power = 1;
+    T b_power = 1;
+#pragma GCC unroll 6
+    for (std::size_t i = 0; i < Size; ++i, a_power *= a, b_power *= b) {
+      y[i] = i % 2 == 0 ? a_power * (m[1] + m[2]) + b_power * (m[3] + m[4])
+                        : a_power * (m[1] - m[2]) + b_power * (m[3] - m[4]);
     }
+    y.front() += m[0];
+    y.back() += m[5];
+    return y;
   };
 
   // Transforms the square that `read(row, column)` gives, and calls `write(row, column, packet)`.
