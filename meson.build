@@ -44,4 +44,11 @@ endif
 if not meson.is_subproject()
   subdir('examples')
   subdir('tests')
+
+  # Everything but the tests.
+  programs = builds_lab ? [gradus_program] : []
+  foreach name, example : examples
+    programs += example
+  endforeach
+  alias_target('programs', programs)
 endif
