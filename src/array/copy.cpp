@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "array/walk.hpp"
 #include "gradus/runtime/parallel.hpp"
 #include "kernels/matmul.hpp"
@@ -5,22 +7,57 @@
 namespace gradus {
 namespace {
 
-// Changes of memory order are mostly a batch of transposes, which have a far quicker kernel.
+// Where the source and the dense target have different fastest axes, a walk would jump through one
+// of them. Small squares of those two axes stay in the cache, and are transposed in registers.
+template <class T>
+void copy_by_squares(const Runs& runs, Index across, const T* source, T* target) {
+  const Index down = runs.sizes.size() - 1;
+  Strides target_strides = Strides::filled(down + 1, 1);
+  for (Index axis = down; axis > 0; --axis) {
+    target_strides[axis - 1] = target_strides[axis] * runs.sizes[axis];
+  }
+
+  constexpr Index side = 64;
+  const Index thinnest = std::min({side, runs.sizes[across], runs.sizes[down]});
+  const Index length = side * (side / thinnest);  // a thin square may as well be long
+  const Dims steps = Dims::filled(down + 1, 1).with(across, length).with(down, length);
+  Dims counts = runs.sizes;
+  for (const Index axis : {across, down}) {
+    counts[axis] = pieces_in(counts[axis], length);
+  }
+
+  const Index area = runs.sizes.product() / counts.product();
+  parallel_chunks(
+      counts.product(), pieces_in(side * side, area), 3 * area, [&](Index first, Index count) {
+        for (Index square = first; square < first + count; ++square) {
+          kernels::Transpose<T> job{
+              0, 0, source, runs.strides[down], target, target_strides[across]};
+          for (Index axis = down, rest = square; axis >= 0; rest /= counts[axis--]) {
+            const Index start = rest % counts[axis] * steps[axis];
+            job.in += start * runs.strides[axis];
+            job.out += start * target_strides[axis];
+            if (axis == down || axis == across) {
+              (axis == down ? job.rows : job.columns) = std::min(length, runs.sizes[axis] - start);
+            }
+          }
+          kernels::run(job);
+        }
+      });
+}
+
 bool copy_as_transposes(const Runs& runs, const Array& source, const Array& target) {
-  const Index axes = runs.sizes.size();
-  if (axes < 2 || axes > 3 || source.dtype() != target.dtype() || !is_floating(target.dtype())) {
-    return false;
+  constexpr Index least_area = 32;
+  const Index across =
+      std::find(runs.strides.begin(), runs.strides.end(), 1) - runs.strides.begin();
+  const bool suits = across < runs.sizes.size() - 1 && runs.strides.back() > 1 &&
+                     runs.sizes[across] * runs.sizes.back() >= least_area &&
+                     source.dtype() == target.dtype() && is_floating(target.dtype());
+  if (suits) {
+    with_float_type(target.dtype(), [&]<class T>(T) {
+      copy_by_squares(runs, across, source.data<T>(), target.data<T>());
+    });
   }
-  const Index batch = axes == 3 ? runs.sizes[0] : 1;
-  const Index columns = runs.sizes[axes - 2];
-  const Index rows = runs.sizes[axes - 1];
-  if (runs.strides != (axes == 3 ? Strides{rows * columns, 1, columns} : Strides{1, columns})) {
-    return false;
-  }
-  with_float_type(target.dtype(), [&]<class T>(T) {
-    kernels::run(kernels::Transpose<T>{batch, rows, columns, source.data<T>(), target.data<T>()});
-  });
-  return true;
+  return suits;
 }
 
 }  // namespace

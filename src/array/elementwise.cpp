@@ -44,9 +44,17 @@ template <class T>
 void apply_by_walking(const Array& result, Formula formula, DType dtype, const Operands& operands) {
   const Dims order = result.memory_order();
   const Walk output(result, order, dtype);
+  std::array<Array, 3> sources;
   std::array<Walk, 3> inputs;
   for (std::size_t i = 0; i < operands.size() && operands[i] != nullptr; ++i) {
-    inputs[i] = Walk(operands[i]->broadcast_to(result.shape()), order, dtype);
+    // A large operand in another order is quicker to transpose first than to jump through.
+    const bool crosswise = operands[i]->numel() == result.numel() &&
+                           result.numel() > block_elements && operands[i]->is_dense();
+    sources[i] = operands[i]->broadcast_to(result.shape());
+    if (crosswise) {
+      sources[i] = sources[i].in_order(order);
+    }
+    inputs[i] = Walk(sources[i], order, dtype);
   }
   parallel_chunks(
       result.numel(), block_elements, 2 * cost_of(formula), [&](Index first, Index count) {

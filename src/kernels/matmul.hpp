@@ -27,12 +27,14 @@ struct Matmul {
   void run() const;
 };
 
-// out[batch, columns, rows] from in[batch, rows, columns].
+// out[c][r] = in[r][c], for one block. Each stride is that between rows.
 template <class T>
 struct Transpose {
-  Index batch, rows, columns;
+  Index rows, columns;
   const T* in;
+  Index in_stride;
   T* out;
+  Index out_stride;
 
   template <Isa>
   void run() const;
