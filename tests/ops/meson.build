@@ -1,4 +1,4 @@
-# The table of ops has no Catch2 in it, and is optimised, since the benchmark runs it too.
+# The table of ops and the plain loops. They hold no Catch2, so the benchmark can use them too.
 op_cases_dep = declare_dependency(
   dependencies: gradus_dep,
   include_directories: test_headers,
@@ -9,6 +9,7 @@ op_cases_dep = declare_dependency(
     'elementwise_cases.cpp',
     'layer_cases.cpp',
     'loss_cases.cpp',
+    'plain.cpp',
     'tensor_cases.cpp',
     dependencies: gradus_dep,
     include_directories: test_headers,
@@ -21,7 +22,13 @@ test(
   'ops',
   executable(
     'ops-tests',
+    'errors_test.cpp',
+    'fusion_test.cpp',
+    'interface_test.cpp',
+    'layer_properties_test.cpp',
+    'special_values_test.cpp',
     'table_test.cpp',
+    'tensor_properties_test.cpp',
     dependencies: [test_dep, op_cases_dep],
     override_options: test_options,
     build_by_default: false,
