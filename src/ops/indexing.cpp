@@ -128,6 +128,7 @@ Tensor one_hot(const Tensor& labels, Index classes, DType dtype) {
 }
 
 Tensor flip(const Tensor& x, Index axis) {
+  axis = resolve_axis("flip", axis, x.shape());
   return index_select(x, axis, arange(x.size(axis) - 1, -1, -1));
 }
 

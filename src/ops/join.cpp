@@ -36,12 +36,14 @@ Tensor cat(const std::vector<Tensor>& tensors, Index axis) {
 
 Tensor stack(const std::vector<Tensor>& tensors, Index axis) {
   throw_unless(!tensors.empty(), "stack: there are no tensors");
+  const Shape& shape = tensors[0].shape();
+  throw_unless(axis >= -shape.size() - 1 && axis <= shape.size(), "stack: there is no place ", axis,
+               " for a new axis in the shape ", shape);
   std::vector<Tensor> layers;
   layers.reserve(tensors.size());
   for (const Tensor& part : tensors) {
-    throw_unless(part.shape() == tensors[0].shape(),
-                 "stack: the shapes must be the same, but there are ", tensors[0].shape(), " and ",
-                 part.shape());
+    throw_unless(part.shape() == shape, "stack: the shapes must be the same, but there are ", shape,
+                 " and ", part.shape());
     layers.push_back(part.unsqueeze(axis));
   }
   return cat(layers, axis);
@@ -49,6 +51,7 @@ Tensor stack(const std::vector<Tensor>& tensors, Index axis) {
 
 std::vector<Tensor> split(const Tensor& x, Index size, Index axis) {
   throw_unless(size > 0, "split: the size must be positive, but it is ", size);
+  axis = resolve_axis("split", axis, x.shape());
   std::vector<Tensor> parts;
   for (Index start = 0; start < x.size(axis); start += size) {
     parts.push_back(x.slice(axis, start, start + size));

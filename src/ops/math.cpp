@@ -58,8 +58,8 @@ Tensor exp(const Tensor& x) {
 }
 
 Tensor expm1(const Tensor& x) {
-  return derived_from_output("expm1", Function::expm1, x,
-                             [](auto& dy, auto& y) { return dy * (y + 1); });
+  return derived_from_input("expm1", Function::expm1, x,
+                            [](auto& dy, auto& x) { return dy * exp(x); });
 }
 
 Tensor log(const Tensor& x) {

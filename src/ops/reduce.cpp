@@ -64,6 +64,14 @@ Tensor position_of_extreme(const char* op, Fold fold, const Tensor& x, const Axe
   return find_extreme(fold, rows).reshape(reduced.result);
 }
 
+Tensor variance_of(const char* op, const Tensor& x, const Axes& axes, bool keepdim,
+                   Index correction) {
+  const Index count = Reduced(op, x.shape(), axes, keepdim).count;
+  // The deviations add up to zero, so no gradient flows through the mean.
+  const Tensor deviations = x - x.detach().mean(axes, true);
+  return square(deviations).sum(axes, keepdim) / std::max<Index>(count - correction, 0);
+}
+
 }  // namespace
 
 Tensor Tensor::sum(const Axes& axes, bool keepdim) const {
@@ -80,14 +88,11 @@ Tensor Tensor::mean(const Axes& axes, bool keepdim) const {
 }
 
 Tensor Tensor::var(const Axes& axes, bool keepdim, Index correction) const {
-  const Index count = Reduced("var", shape(), axes, keepdim).count;
-  // The deviations add up to zero, so no gradient flows through the mean.
-  const Tensor deviations = *this - detach().mean(axes, true);
-  return square(deviations).sum(axes, keepdim) / std::max<Index>(count - correction, 0);
+  return variance_of("var", *this, axes, keepdim, correction);
 }
 
 Tensor Tensor::std(const Axes& axes, bool keepdim, Index correction) const {
-  const Tensor variance = var(axes, keepdim, correction);
+  const Tensor variance = variance_of("std", *this, axes, keepdim, correction);
   const Tensor y = sqrt(variance.detach());
   return record_op("std", y, {variance},
                    [y](const Tensor& dy) { return where(y == 0, 0, dy / (2 * y)); });
@@ -120,11 +125,13 @@ Tensor Tensor::argmin(const Axes& axes, bool keepdim) const {
 }
 
 Tensor Tensor::any(const Axes& axes, bool keepdim) const {
-  return to(DType::boolean).sum(axes, keepdim) > 0;
+  const Reduced reduced("any", shape(), axes, keepdim);
+  return to(DType::boolean).sum(reduced.folded_axes, keepdim) > 0;
 }
 
 Tensor Tensor::all(const Axes& axes, bool keepdim) const {
-  return ~(~to(DType::boolean)).any(axes, keepdim);
+  const Reduced reduced("all", shape(), axes, keepdim);
+  return to(DType::boolean).sum(axes, keepdim) == reduced.count;
 }
 
 }  // namespace gradus
