@@ -97,10 +97,18 @@ TensorMap Optimizer::state_dict() const {
 void Optimizer::load_state_dict(const TensorMap& state) {
   const TensorMap own = under_prefix("own.", state);
   check_matching_tensors("the saved state is not that of this optimizer", own_state(), own);
+  const std::vector<double> lrs = own.at("lr").to_vector<double>();
+  for (const double lr : lrs) {
+    checked_rate("the saved lr", lr);
+  }
+  const double factor = checked_rate("the saved lr_factor", own.at("lr_factor").item());
+  const auto steps = own.at("steps").item<Index>();
+  throw_unless(steps >= 0, "the saved count of steps cannot be negative, but it is ", steps);
+
   load_rule_state(under_prefix("rule.", state));
-  base_lrs_ = own.at("lr").to_vector<double>();
-  lr_factor_ = own.at("lr_factor").item();
-  steps_taken_ = own.at("steps").item<Index>();
+  base_lrs_ = lrs;
+  lr_factor_ = factor;
+  steps_taken_ = steps;
 }
 
 }  // namespace gradus::optim

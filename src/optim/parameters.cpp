@@ -1,6 +1,7 @@
 #include "gradus/optim/parameters.hpp"
 
 #include <cmath>
+#include <limits>
 #include <set>
 
 #include "gradus/ops/arithmetic.hpp"
@@ -50,8 +51,13 @@ double clip_grad_norm(const std::vector<Tensor>& parameters, double max_norm) {
   }
   const double norm = std::sqrt(squares);
   if (norm + margin > max_norm) {
+    const double factor = max_norm / (norm + margin);
     for (const Tensor& gradient : gradients) {
-      gradient *= max_norm / (norm + margin);
+      if (factor >= std::numeric_limits<float>::min()) {
+        gradient *= factor;
+      } else {  // as an f32, the factor would be 0
+        gradient.copy_(gradient.to(DType::f64) * factor);
+      }
     }
   }
   return norm;

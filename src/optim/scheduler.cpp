@@ -65,6 +65,10 @@ TensorMap Scheduler::state_dict() const {
 
 void Scheduler::load_state_dict(const TensorMap& state) {
   check_matching_tensors("the saved state is not that of a schedule", state_dict(), state);
+  for (const char* key : {"steps", "reductions", "epochs_without_gain"}) {
+    const auto count = state.at(key).item<Index>();
+    throw_unless(count >= 0, "the saved count of ", key, " cannot be negative, but it is ", count);
+  }
   state_ = {.steps = state.at("steps").item<Index>(),
             .reductions = state.at("reductions").item<Index>(),
             .epochs_without_gain = state.at("epochs_without_gain").item<Index>(),

@@ -44,7 +44,8 @@ struct Staircase {
     option("gamma", gamma, range::up_to_one, "the factor of a cut");
   }
   double factor(const Clock& clock) const {
-    return std::pow(gamma, std::floor(clock.done / (every * clock.epoch)));
+    constexpr double slack = 1 + 1e-12;  // 0.07 epochs of 100 steps come to a little over 7 steps
+    return std::pow(gamma, std::floor(slack * clock.done / (every * clock.epoch)));
   }
 };
 
