@@ -33,5 +33,6 @@ class Driver:
         )
         subprocess.run([self.program, command, request, reply], check=True)
         with safe_open(reply, "pt") as file:
-            metadata = {key: text for key, text in file.metadata().items() if "gradus" not in key}
+            metadata = file.metadata()
+        del metadata["gradus.format"]
         return load_file(reply), metadata

@@ -40,7 +40,7 @@ def write_rules() -> None:
     problem = torch_optim.draw_rule_problem()
     steps = torch.tensor([1, 2, 10, 51, 150, torch_optim.STEPS])
     paths = {
-        f"path {text}": torch_optim.rule_path(text, problem)[steps - 1]
+        f"path {text}": torch_optim.rule_path(text, problem, torch.float64)[steps - 1]
         for text in torch_optim.RULES
     }
     length = torch.tensor([torch_optim.EPOCHS, torch_optim.STEPS_PER_EPOCH])

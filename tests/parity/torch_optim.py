@@ -36,11 +36,13 @@ RULES = """
     signsgd signsgd:lr=0.01,weight_decay=0.1
 """.split()
 
+# The large rate makes the line search narrow a bracket, and the small one makes it stride outwards.
+# At 0.1 or less it extrapolates from rounding noise, and PyTorch's own f32 and f64 runs part.
 LBFGS_STEPS = 4
 LBFGS_RULES = """
     lbfgs:max_iter=3 lbfgs:lr=0.5,max_iter=4,history_size=2
     lbfgs:max_iter=4,strong_wolfe=1 lbfgs:lr=20,max_iter=3,max_eval=20,strong_wolfe=1
-    lbfgs:lr=0.01,max_iter=3,max_eval=20,history_size=3,strong_wolfe=1
+    lbfgs:lr=0.2,max_iter=3,max_eval=20,history_size=3,strong_wolfe=1
 """.split()
 
 SCHEDULES = """
@@ -145,13 +147,13 @@ def paper_step(name: str, o: dict[str, float], t: int, x: Any, g: Any, v: Any) -
     return x - lr * v / (np.abs(v) + o["eps"]) ** lp_exponent(o, t), v
 
 
-def rule_path(text: str, problem: Tensors) -> Tensor:
-    """The parameter after each step, in f64."""
+def rule_path(text: str, problem: Tensors, dtype: torch.dtype) -> Tensor:
+    """The parameter after each step."""
     name, given = parse(text)
-    start, gradients = problem["start"].double(), problem["gradients"].double()
+    start, gradients = problem["start"].to(dtype), problem["gradients"].to(dtype)
     if name in TORCH_RULES:
         return torch_path(text, start, gradients)
-    x, state = start.numpy(), np.zeros(len(start))
+    x, state = start.numpy(), np.zeros_like(start.numpy())
     path = []
     for t, gradient in enumerate(gradients.numpy(), 1):
         x, state = paper_step(name, PAPER_DEFAULTS[name] | given, t, x, gradient, state)
