@@ -1,5 +1,6 @@
 #include "ops/cases.hpp"
 
+#include <algorithm>
 #include <cctype>
 #include <map>
 

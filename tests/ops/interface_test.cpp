@@ -1,4 +1,5 @@
 // Creation, types, edits in place, dropout and printing.
+#include <algorithm>
 #include <sstream>
 
 #include "ops/checks.hpp"

@@ -1,4 +1,5 @@
 // Infinities, NaN, zeros, and very large and very small numbers, on every instruction set.
+#include <algorithm>
 #include <limits>
 #include <numbers>
 

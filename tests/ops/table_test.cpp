@@ -1,4 +1,5 @@
 // The checks that every row of the table of ops goes through.
+#include <algorithm>
 #include <set>
 
 #include "gradus/autograd/gradcheck.hpp"
@@ -57,16 +58,17 @@ TEST_CASE("each op's gradient agrees with finite differences") {
 }
 
 TEST_CASE("each op gives PyTorch's values and gradients on every instruction set") {
-  const TensorFile fixtures = read_tensor_file(GRADUS_SOURCE_DIR "/tests/fixtures/ops.safetensors");
+  const TensorMap fixtures = load_tensors(GRADUS_SOURCE_DIR "/tests/fixtures/ops.safetensors");
   manual_seed(1);
   for (const OpCase& op : op_cases()) {
     if (op.is_random) {
       continue;
     }
     INFO(op.name << " (after a change to the table, run tests/parity/make_fixtures.py)");
-    REQUIRE(fixtures.metadata.contains(op.name));
-    REQUIRE(fixtures.metadata.at(op.name) == op.torch);
-    TensorMap expected = under_prefix(op.name + ":", fixtures.tensors);
+    TensorMap expected = under_prefix(op.name + ":", fixtures);
+    REQUIRE_FALSE(expected.empty());
+    const auto expression = expected.extract("torch").mapped().to_vector<char>();
+    REQUIRE(std::string(expression.begin(), expression.end()) == op.torch);
     const std::vector<Tensor> inputs = take_inputs(expected);
     for (const Isa isa : available_isas()) {
       const UseIsa use(isa);

@@ -1,4 +1,5 @@
 // What the element-wise rules compute.
+#include <algorithm>
 #include <cfenv>
 #include <limits>
 

@@ -95,12 +95,14 @@ def check_layers(driver: Driver, report: Report, known: list[str]) -> None:
     for words, axes in LAYERS:
         shape = [4] + [random.randint(7, 12) for _ in range(axes - 1)]
         error = Trial(driver, words, shape, 3, torch.float64).training_error(MOMENTUM)
-        report.add("layers, 3 steps, f64", words, error, 1e-11)
+        report.add("layers, 3 steps, f64", words, error, 1e-12)
 
 
 def check_training(driver: Driver, report: Report, presets: dict[str, str]) -> None:
     """f32 runs are short, since rounding soon flips a ReLU, even between two runs of PyTorch."""
-    runs = [("f32", 3, MOMENTUM, 1e-4), ("f64", 100, MOMENTUM, 1e-10), ("f64", 100, "adam", 1e-10)]
+    # With eps at 1e-8, moving the inputs by one rounding moves PyTorch's own result by up to 1e-10.
+    adam = "adam:eps=1e-4"
+    runs = [("f32", 3, MOMENTUM, 1e-4), ("f64", 100, MOMENTUM, 1e-12), ("f64", 100, adam, 1e-12)]
     for preset in ("mlp", "cnn"):
         for name, steps, optimizer, bound in runs:
             trial = Trial(driver, presets[preset], (1, 28, 28), steps, DTYPES[name])

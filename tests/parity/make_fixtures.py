@@ -19,21 +19,21 @@ from driver import Driver, Tensors
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 
 
-def write(name: str, tensors: Tensors, metadata: dict[str, str] | None = None) -> None:
+def write(name: str, tensors: Tensors) -> None:
     path = FIXTURES / f"{name}.safetensors"
-    save_file({key: value.contiguous().clone() for key, value in tensors.items()}, path, metadata)
+    save_file({key: value.contiguous().clone() for key, value in tensors.items()}, path)
     print(f"{path}: {path.stat().st_size // 1000} kB")
 
 
 def write_ops(driver: Driver) -> None:
     tensors = {}
-    expressions = {}
     for case in torch_ops.draw_cases(driver, seed=0, scale="tiny"):
         own = {f"x{i}": value for i, value in enumerate(case.inputs)}
         own |= torch_ops.value_and_gradients(case, torch.float64)
+        # As metadata, the expressions would be written in another order each time.
+        own["torch"] = torch.tensor(list(case.expression.encode()), dtype=torch.uint8)
         tensors |= {f"{case.name}:{key}": value for key, value in own.items()}
-        expressions[case.name] = case.expression
-    write("ops", tensors, expressions)
+    write("ops", tensors)
 
 
 def write_rules() -> None:
