@@ -35,7 +35,7 @@ def check_ops(driver: Driver, report: Report, scale: str) -> None:
             # A sum over all inputs may cancel, and then its terms set the size of its rounding.
             terms = max(x.numel() for x in case.inputs)
             for key in ours.keys() & exact.keys():
-                is_sum = exact[key].numel() == 1 and case.name.startswith(("sum", "matmul"))
+                is_sum = exact[key].numel() == 1 and {"sum", "dot"} & set(case.name.split("/"))
                 error = relative_error(ours[key], exact[key], math.sqrt(terms) if is_sum else 1)
                 report.add(kind, f"{case.name} {key}", error, bound)
 

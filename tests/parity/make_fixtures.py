@@ -26,7 +26,7 @@ def write(name: str, tensors: Tensors) -> None:
 
 
 def write_ops(driver: Driver) -> None:
-    tensors = {}
+    tensors: Tensors = {}
     for case in torch_ops.draw_cases(driver, seed=0, scale="tiny"):
         own = {f"x{i}": value for i, value in enumerate(case.inputs)}
         own |= torch_ops.value_and_gradients(case, torch.float64)

@@ -1,5 +1,8 @@
 """Gradus's model language in PyTorch, with the same state-dict keys."""
 
+# The type check also runs where PyTorch is not installed.
+# mypy: allow-subclassing-any
+
 from collections.abc import Callable, Sequence
 
 import torch
