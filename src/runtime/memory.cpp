@@ -1,7 +1,5 @@
 #include "gradus/runtime/memory.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -50,21 +48,10 @@ struct CloseAtThreadExit {
   }
 };
 
-// Large tensors on large pages miss the address cache less often. It is only a hint.
-void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t huge_page = std::size_t{2} << 20;
-  if (std::align(huge_page, huge_page, block, bytes) != nullptr) {
-    madvise(block, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-  }
-#endif
-}
-
 void* allocate_from_system(std::size_t bytes) {
   thread_local const CloseAtThreadExit closer;
   void* block = ::operator new (bytes, std::align_val_t{alignment}, std::nothrow);
   throw_unless(block != nullptr, "out of memory: the system refused ", bytes, " bytes");
-  prefer_huge_pages(block, bytes);
   Pool& pool = this_thread;
   ++pool.usage.system_allocations;
   pool.idle_limit = std::max(pool.idle_limit, 2 * (pool.usage.in_use + bytes) + idle_allowance);
