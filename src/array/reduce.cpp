@@ -14,7 +14,7 @@ Array as_arithmetic(const Array& array) {
 
 // Axes that are neighbours in memory are folded together, as [outer, length, inner].
 Array fold_to_shape(Fold fold, const Array& array, const Shape& shape) {
-  Array folded = as_arithmetic(array);
+  Array folded = fold == Fold::sum ? as_arithmetic(array) : array;
   if (array.numel() == 0) {
     return Array::full(shape, 0, folded.dtype());
   }
@@ -31,7 +31,8 @@ Array fold_to_shape(Fold fold, const Array& array, const Shape& shape) {
     if (length > 1) {
       const Array in = folded.in_order(order);
       folded = Array::empty(smaller, in.dtype(), order);
-      with_arithmetic_type(in.dtype(), [&]<class T>(T) {
+      with_type(in.dtype(), [&]<class Element>(Element) {
+        using T = std::conditional_t<std::is_same_v<Element, bool>, std::uint8_t, Element>;
         kernels::run(kernels::Reduce<T>{fold, outer, length, folded.numel() / outer, in.data<T>(),
                                         folded.data<T>()});
       });

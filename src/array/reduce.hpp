@@ -8,7 +8,7 @@ namespace gradus {
 using kernels::Fold;
 
 // Folds away every axis on which `shape` has size 1, or which it lacks at the front: the reverse
-// of broadcasting. Integers are folded as i64. An empty axis folds to 0.
+// of broadcasting. Integers are summed as i64. An empty axis folds to 0.
 Array fold_to_shape(Fold fold, const Array& array, const Shape& shape);
 
 // Where the largest (or smallest) value in each row of a matrix is.

@@ -19,6 +19,7 @@ void ApplyArithmetic<T>::run() const {
   const auto b = vector(values.b, values.count);
   const auto c = vector(values.c, values.count);
   constexpr T zero = 0;
+  const auto sign = [](T x) -> T { return (x > 0 ? T(1) : T(0)) - (x < 0 ? T(1) : T(0)); };
 
   switch (formula) {
     case Arithmetic::add:
@@ -40,7 +41,7 @@ void ApplyArithmetic<T>::run() const {
       out = a.abs();
       break;
     case Arithmetic::sign:
-      out = a.unaryExpr([](T x) -> T { return (x > 0 ? T(1) : T(0)) - (x < 0 ? T(1) : T(0)); });
+      out = a.unaryExpr(sign);
       break;
     case Arithmetic::maximum:
       out = a.binaryExpr(b, larger);
@@ -49,7 +50,8 @@ void ApplyArithmetic<T>::run() const {
       out = a.binaryExpr(b, smaller);
       break;
     case Arithmetic::clamp:
-      out = a.binaryExpr(b, larger).binaryExpr(c, smaller);
+      out = a.binaryExpr(b, larger);
+      out = out.binaryExpr(c, smaller);
       break;
     case Arithmetic::equal:
       out = a.binaryExpr(b, zero_or_one<T>(std::equal_to()));
@@ -68,6 +70,12 @@ void ApplyArithmetic<T>::run() const {
       break;
     case Arithmetic::where_equal:
       assign_choice(out, b == c, a, Vector<T>::Zero(values.count));
+      break;
+    case Arithmetic::weigh:
+      assign_choice(out, a == zero, a, a * b);
+      break;
+    case Arithmetic::times_sign:
+      out = a * b.unaryExpr(sign);
       break;
     case Arithmetic::relu:
       out = a.unaryExpr([](T x) -> T { return x < 0 ? 0 : x; });

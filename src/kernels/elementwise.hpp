@@ -23,6 +23,8 @@ enum class Arithmetic {
   clamp,        // a, within [b, c]
   where,        // a != 0 ? b : c
   where_equal,  // b == c ? a : 0
+  weigh,        // a b, but 0 where a is, even if b is infinite
+  times_sign,   // a sign(b)
   relu,
   relu_backward,  // gradient a, output b
   leaky_relu,     // a, times the slope c where b is not positive
@@ -34,6 +36,7 @@ enum class Function {
   ceil,
   round,
   sqrt,
+  rsqrt,
   exp,
   expm1,
   log,
@@ -53,8 +56,11 @@ enum class Function {
   silu,
   silu_backward,  // input b
   softplus,
-  elu,           // alpha b
-  elu_backward,  // input b, alpha c
+  logistic_loss,        // b softplus(-a) + c softplus(a)
+  logistic_loss_slope,  // its derivative in a
+  huber,                // error a, delta b
+  elu,                  // alpha b
+  elu_backward,         // input b, alpha c
 };
 
 // One short run of elements. The caller cuts arrays into runs and shares them among threads.

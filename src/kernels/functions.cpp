@@ -48,6 +48,9 @@ void ApplyFunction<T>::run() const {
     case Function::sqrt:  // Eigen 3.4's own is an approximation
       out = a.unaryExpr([](T x) { return std::sqrt(x); });
       break;
+    case Function::rsqrt:
+      out = a.unaryExpr([](T x) { return 1 / std::sqrt(x); });
+      break;
     case Function::exp:
       assign_exp(out, a);
       mend_overflow(out, a);
@@ -107,6 +110,16 @@ void ApplyFunction<T>::run() const {
       break;
     case Function::softplus:  // in a form that cannot overflow
       out = a.max(zero) + (-a.abs()).exp().log1p();
+      break;
+    case Function::logistic_loss:
+      out = (b + c) * (-a.abs()).exp().log1p() + b * (-a).max(zero) + c * a.max(zero);
+      break;
+    case Function::logistic_loss_slope:
+      out = (b + c) * sigmoid(a) - b;
+      break;
+    case Function::huber:
+      out = a.abs().min(b);
+      out *= a.abs() - half * out;
       break;
     case Function::elu:
       out = b * a.expm1();

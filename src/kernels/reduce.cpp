@@ -133,7 +133,7 @@ template <class T>
 template <Isa>
 void Reduce<T>::run() const {
   if (fold == Fold::sum) {
-    fold_all(*this, [](T a, T b) { return a + b; });
+    fold_all(*this, std::plus<T>());
   } else if (fold == Fold::max) {
     fold_all(*this, larger);
   } else {
@@ -160,6 +160,7 @@ void FindExtreme<T>::run() const {
 
 GRADUS_EMIT_FOR_FLOATS(Reduce);
 GRADUS_EMIT(Reduce, Index);
+GRADUS_EMIT(Reduce, std::uint8_t);
 GRADUS_EMIT_FOR_FLOATS(FindExtreme);
 GRADUS_EMIT(FindExtreme, Index);
 

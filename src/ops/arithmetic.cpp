@@ -98,6 +98,12 @@ Tensor pow(const Operand& base, const Operand& exponent) {
     if (power == 3) {
       return square(x) * x;
     }
+    if (power == -1) {
+      return 1 / x;
+    }
+    if (power == -0.5) {
+      return rsqrt(x);
+    }
     if (power == 0.5) {
       return sqrt(x);
     }

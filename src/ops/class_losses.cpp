@@ -1,7 +1,7 @@
 #include "array/reduce.hpp"
 #include "gradus/ops/activations.hpp"
 #include "gradus/ops/arithmetic.hpp"
-#include "gradus/ops/compare.hpp"
+
 #include "gradus/ops/indexing.hpp"
 #include "ops/evaluate.hpp"
 #include "ops/positions.hpp"
@@ -32,65 +32,104 @@ void check_class_loss(const char* op, const Tensor& scores, const Tensor& target
   }
 }
 
-// The usual case, as one op: minus the mean of each row's entry at its label.
-Tensor mean_at_labels(const char* op, const Tensor& log_p, const Tensor& target) {
+// Minus each sample's entry at its label, times `scale`; summed, unless `each` is wanted.
+Tensor at_labels(const char* op, const Tensor& log_p, const Array& labels, bool each,
+                 double scale) {
   const Index classes = log_p.size(class_axis(log_p));
-  const Dims order = order_with_last(class_axis(log_p), log_p.dim());
-  const Array labels = checked_positions(op, "label", target, classes);
-  const Array rows = log_p.array().in_order(order);
   const Index count = labels.numel();
-  double total = 0;
+  const Dims order = order_with_last(class_axis(log_p), log_p.dim());
+  const Array rows = log_p.array().in_order(order);
+  const Array losses = Array::empty(each ? labels.shape() : Shape{}, rows.dtype());
+  const auto place = [classes, labels](Index i) { return i * classes + labels.data<Index>()[i]; };
   with_float_type(rows.dtype(), [&]<class T>(T) {
+    double total = 0;
     for (Index i = 0; i < count; ++i) {
-      total -= rows.data<T>()[i * classes + labels.data<Index>()[i]];
+      const T loss = -rows.data<T>()[place(i)];
+      total += loss;
+      if (each) {
+        losses.data<T>()[i] = static_cast<T>(loss * scale);
+      }
+    }
+    if (!each) {
+      *losses.data<T>() = static_cast<T>(total * scale);
     }
   });
-  const Array loss = Array::full({}, total / static_cast<double>(count), rows.dtype());
-  return record_op(op, loss, {log_p, target}, [=, shape = log_p.shape()](const Tensor& dy) {
+  return record_op(op, losses, {log_p, labels}, [=, shape = log_p.shape()](const Tensor& gradient) {
+    const Array dy = gradient.array().contiguous();
     Array dx = Array::empty(shape, dy.dtype(), order);
+    dx.fill(0);
     with_float_type(dy.dtype(), [&]<class T>(T) {
-      const T share = -dy.item<T>() / static_cast<T>(count);
-      std::fill_n(dx.data<T>(), count * classes, 0);
       for (Index i = 0; i < count; ++i) {
-        dx.data<T>()[i * classes + labels.data<Index>()[i]] = share;
+        dx.data<T>()[place(i)] = static_cast<T>(-scale * dy.data<T>()[each ? i : 0]);
       }
     });
     return dx;
   });
 }
 
-// Every other case: labels become probabilities, and the loss is -Σ weight target log p.
-Tensor weighted_loss(const char* op, const Tensor& log_p, const Tensor& target,
-                     const ClassLossOptions& options) {
-  const Dims classes_last = order_with_last(class_axis(log_p), log_p.dim());
-  const Tensor scores = log_p.permute(classes_last);
-  const Index classes = scores.size(-1);
-  const bool labelled = target.shape() != log_p.shape();
-  const Tensor wanted =
-      labelled ? one_hot(checked_positions(op, "label", target, classes), classes, log_p.dtype())
-               : target.permute(classes_last);
-  const auto weighted = [&](const Tensor& x) {
-    return options.weight.defined() ? x * options.weight.to(x.dtype()) : x;
-  };
-  const double smoothing = options.label_smoothing;
-  const Tensor mass = weighted(smoothing == 0 ? wanted
-                                              : wanted * (1 - smoothing) +
-                                                    smoothing / static_cast<double>(classes));
-  // A class that is ruled out, and that the target rules out too, costs nothing.
-  const Tensor finite = where((mass == 0) & ~is_finite(scores), 0, scores);
-  const Tensor losses = -(mass * finite).sum(-1);
-  if (labelled && options.weight.defined() && options.reduction == Reduction::mean) {
-    return losses.sum() / weighted(wanted).sum();
+// -Σ mass log p, over the classes. One that both rule out costs nothing.
+Tensor expected_loss(const char* op, const Tensor& log_p, const Tensor& mass) {
+  const Index axis = class_axis(log_p);
+  const Tensor losses = -evaluate(op, Arithmetic::weigh, log_p.dtype(), mass, log_p).sum(axis);
+  return record_op(op, losses, {log_p, mass}, [=](const Tensor& dy, InputGradients& inputs) {
+    const Tensor down = -dy.unsqueeze(axis);
+    if (inputs.needs(0)) {
+      inputs.add(0, (down * mass).expand(log_p.shape()));
+    }
+    if (inputs.needs(1)) {
+      inputs.add(1, down * log_p);
+    }
+  });
+}
+
+// `mass` times each class's weight, if there are weights.
+Tensor weighted(const Tensor& mass, const Tensor& log_p, const Tensor& weight) {
+  if (!weight.defined()) {
+    return mass;
   }
-  return reduce_losses(losses, options.reduction);
+  return mass * weight.to(log_p.dtype())
+                    .reshape(Shape::filled(log_p.dim(), 1).with(class_axis(log_p), -1));
+}
+
+double even_share(const Tensor& log_p, const ClassLossOptions& options) {
+  return options.label_smoothing / static_cast<double>(log_p.size(class_axis(log_p)));
+}
+
+Tensor loss_of_labels(const char* op, const Tensor& log_p, const Tensor& target,
+                      const ClassLossOptions& options) {
+  const Array labels = checked_positions(op, "label", target, log_p.size(class_axis(log_p)));
+  const auto& [weight, smoothing, reduction] = options;
+  if (!weight.defined() && smoothing == 0) {
+    return at_labels(op, log_p, labels, reduction == Reduction::none,
+                     reduction == Reduction::mean ? 1 / static_cast<double>(labels.numel()) : 1);
+  }
+  Tensor losses = at_labels(op, log_p, labels, true, 1 - smoothing);
+  Tensor label_weights;
+  if (weight.defined()) {
+    label_weights = index_select(weight.to(log_p.dtype()), 0, labels.reshape({labels.numel()}))
+                        .reshape(labels.shape());
+    losses = losses * label_weights;
+  }
+  if (smoothing > 0) {
+    losses =
+        losses + expected_loss(op, log_p,
+                               weighted(Array::full({}, even_share(log_p, options), log_p.dtype()),
+                                        log_p, weight));
+  }
+  return weight.defined() && reduction == Reduction::mean ? losses.sum() / label_weights.sum()
+                                                          : reduce_losses(losses, reduction);
 }
 
 Tensor class_loss(const char* op, const Tensor& log_p, const Tensor& target,
                   const ClassLossOptions& options) {
-  const bool plain = !options.weight.defined() && options.label_smoothing == 0 &&
-                     options.reduction == Reduction::mean;
-  return plain && target.shape() != log_p.shape() ? mean_at_labels(op, log_p, target)
-                                                  : weighted_loss(op, log_p, target, options);
+  if (target.shape() != log_p.shape()) {
+    return loss_of_labels(op, log_p, target, options);
+  }
+  const double smoothing = options.label_smoothing;
+  const Tensor mass =
+      smoothing == 0 ? target : target * (1 - smoothing) + even_share(log_p, options);
+  return reduce_losses(expected_loss(op, log_p, weighted(mass, log_p, options.weight)),
+                       options.reduction);
 }
 
 }  // namespace

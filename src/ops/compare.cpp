@@ -65,7 +65,7 @@ Tensor operator|(const Tensor& a, const Tensor& b) {
 }
 
 Tensor operator~(const Tensor& x) {
-  return checked_mask(x) == 0;
+  return checked_mask(x) == false;
 }
 
 bool equal(const Tensor& a, const Tensor& b) {

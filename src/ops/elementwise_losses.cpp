@@ -60,7 +60,24 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
   const Tensor t = checked_target(op, logits, target);
   check_probabilities(op, "target", t);
   const Tensor positive = positive_weight.defined() ? t * positive_weight.expand(t.shape()) : t;
-  return reduce_losses(positive * softplus(-logits) + (1 - t) * softplus(logits), reduction);
+  const Tensor negative = 1 - t;
+  const auto formula = [=](Function function) {
+    return evaluate(op, function, logits.dtype(), logits, positive, negative);
+  };
+  const Tensor losses =
+      record_op(op, formula(Function::logistic_loss), {logits, positive, negative},
+                [=](const Tensor& dy, InputGradients& inputs) {
+                  if (inputs.needs(0)) {
+                    inputs.add(0, dy * formula(Function::logistic_loss_slope));
+                  }
+                  if (inputs.needs(1)) {
+                    inputs.add(1, dy * softplus(-logits));
+                  }
+                  if (inputs.needs(2)) {
+                    inputs.add(2, dy * softplus(logits));
+                  }
+                });
+  return reduce_losses(losses, reduction);
 }
 
 Tensor mse_loss(const Tensor& prediction, const Tensor& target, Reduction reduction) {
@@ -76,9 +93,11 @@ Tensor huber_loss(const Tensor& prediction, const Tensor& target, Reduction redu
                   double delta) {
   throw_unless(delta > 0, "huber_loss: delta must be positive, but it is ", delta);
   const Tensor error = prediction - checked_target("huber_loss", prediction, target);
-  const Tensor slope = clamp(error.detach(), -delta, delta);
-  const Tensor losses = record_op("huber_loss", slope * (error.detach() - 0.5 * slope), {error},
-                                  [slope](const Tensor& dy) { return dy * slope; });
+  const Tensor values =
+      evaluate("huber_loss", Function::huber, error.dtype(), error, Operand(delta).tensor());
+  const Tensor losses = record_op("huber_loss", values, {error}, [error, delta](const Tensor& dy) {
+    return dy * clamp(error, -delta, delta);
+  });
   return reduce_losses(losses, reduction);
 }
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "gradus/autograd/record.hpp"
-#include "gradus/ops/compare.hpp"
+
 #include "gradus/ops/create.hpp"
 #include "gradus/runtime/parallel.hpp"
 #include "ops/positions.hpp"
@@ -28,21 +29,30 @@ struct Lookup {
 // Calls `visit(offset in the source, offset in the result, elements)` for each piece looked up in
 // result rows [first, end). `index` has an entry for each of the `count` slices, or each element.
 template <class Visit>
-void for_each_piece(const Lookup& lookup, const Index* index, bool per_element, Index first,
-                    Index end, const Visit& visit) {
-  Index block = first / lookup.count;
-  Index slice = first % lookup.count;
-  for (Index row = first; row < end; ++row) {
-    const Index at = row * lookup.inner;
-    if (!per_element) {
-      visit((block * lookup.length + index[slice]) * lookup.inner, at, lookup.inner);
-    }
-    for (Index k = 0; per_element && k < lookup.inner; ++k) {
-      visit((block * lookup.length + index[at + k]) * lookup.inner + k, at + k, 1);
-    }
-    if (++slice == lookup.count) {
-      slice = 0;
-      ++block;
+void for_each_piece(const Lookup lookup, const Index* index, bool per_element, Index first,
+                    Index end, const Visit visit) {
+  constexpr std::integral_constant<Index, 1> one;
+  const Index inner = lookup.inner;
+  for (Index block = first / lookup.count; block * lookup.count < end; ++block) {
+    const Index base = block * lookup.count;
+    const Index source = block * lookup.length * inner;
+    const Index start = std::max(first, base);
+    const Index stop = std::min(end, base + lookup.count);
+    if (inner == 1) {
+      const Index skipped = per_element ? 0 : base;
+      for (Index row = start; row < stop; ++row) {
+        visit(source + index[row - skipped], row, one);
+      }
+    } else if (per_element) {
+      for (Index at = start * inner; at < stop * inner; at += inner) {
+        for (Index k = 0; k < inner; ++k) {
+          visit(source + index[at + k] * inner + k, at + k, one);
+        }
+      }
+    } else {
+      for (Index row = start; row < stop; ++row) {
+        visit(source + index[row - base] * inner, row * inner, inner);
+      }
     }
   }
 }
@@ -61,11 +71,7 @@ Tensor look_up(const char* op, const Tensor& x, Index axis, const Tensor& index,
           for_each_piece(
               lookup, positions.data<Index>(), per_element, first, first + count,
               [from = source.data<T>(), to = y.data<T>()](Index in, Index out, Index size) {
-                if (size == 1) {
-                  to[out] = from[in];
-                } else {
-                  std::copy_n(from + in, size, to + out);
-                }
+                std::copy_n(from + in, size, to + out);
               });
         });
   });
@@ -124,7 +130,14 @@ Tensor embedding(const Tensor& index, const Tensor& weight) {
 
 Tensor one_hot(const Tensor& labels, Index classes, DType dtype) {
   const Tensor checked = checked_positions("one_hot", "label", labels, classes);
-  return (checked.unsqueeze(-1) == arange(classes)).to(dtype);
+  Tensor marks = zeros(labels.shape().with_inserted(labels.dim(), classes), dtype);
+  with_type(dtype, [&]<class T>(T) {
+    T* row = marks.array().data<T>();
+    for (const Index label : checked.span<Index>()) {
+      std::exchange(row, row + classes)[label] = 1;
+    }
+  });
+  return marks;
 }
 
 Tensor flip(const Tensor& x, Index axis) {

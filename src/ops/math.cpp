@@ -20,7 +20,9 @@ Tensor staircase(const char* op, Formula formula, const Tensor& x) {
 
 Tensor abs(const Tensor& x) {
   const Tensor y = evaluate("abs", Arithmetic::abs, x.dtype(), x);
-  return record_op("abs", y, {x}, [x](const Tensor& dy) { return dy * sign(x); });
+  return record_op("abs", y, {x}, [x](const Tensor& dy) {
+    return evaluate("abs", Arithmetic::times_sign, dy.dtype(), dy, x);
+  });
 }
 
 Tensor sign(const Tensor& x) {
@@ -50,7 +52,8 @@ Tensor sqrt(const Tensor& x) {
 }
 
 Tensor rsqrt(const Tensor& x) {
-  return 1 / sqrt(x);
+  return derived_from_output("rsqrt", Function::rsqrt, x,
+                             [](auto& dy, auto& y) { return -0.5 * dy * (y * y * y); });
 }
 
 Tensor exp(const Tensor& x) {

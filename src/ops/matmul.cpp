@@ -1,6 +1,7 @@
 #include "gradus/ops/matmul.hpp"
 
 #include "array/reduce.hpp"
+#include "gradus/ops/arithmetic.hpp"
 #include "gradus/runtime/parallel.hpp"
 #include "kernels/matmul.hpp"
 #include "ops/evaluate.hpp"
@@ -69,6 +70,9 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   throw_unless(
       fits, "matmul: the first input's columns must match the second's rows, but the shapes are ",
       a.shape(), " and ", b.shape());
+  if (a.dim() == 1 && b.dim() == 1) {
+    return (a * b).sum();
+  }
   if (b.dim() == 1) {
     return matmul(a, b.unsqueeze(1)).squeeze(-1);
   }

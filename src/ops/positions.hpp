@@ -12,14 +12,18 @@ inline Array checked_positions(std::string_view op, std::string_view noun, const
                                Index limit) {
   const Array given = positions.array().contiguous();
   with_type(given.dtype(), [&]<class T>(T) {
-    for (Index i = 0, count = given.numel(); i < count; ++i) {
-      const T value = given.data<T>()[i];
-      const auto wide = static_cast<double>(value);
-      const bool in_range = wide >= 0 && wide < static_cast<double>(limit);
-      if (!in_range || (std::is_floating_point_v<T> && wide != std::floor(wide))) {
-        throw_error(op, ": each ", noun, " must be a whole number from 0 to ", limit - 1,
-                    ", but the one at position ", i, " is ", +value);
+    const T* values = given.data<T>();
+    const auto is_valid = [limit](T value) {
+      if constexpr (std::is_floating_point_v<T>) {
+        return value >= 0 && value < static_cast<double>(limit) && value == std::floor(value);
+      } else {
+        return static_cast<std::uint64_t>(value) < static_cast<std::uint64_t>(limit);
       }
+    };
+    const T* wrong = std::find_if_not(values, values + given.numel(), is_valid);
+    if (wrong != values + given.numel()) {
+      throw_error(op, ": each ", noun, " must be a whole number from 0 to ", limit - 1,
+                  ", but the one at position ", wrong - values, " is ", +*wrong);
     }
   });
   return given.to(DType::i64);

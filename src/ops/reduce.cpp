@@ -46,7 +46,7 @@ Reduced reduced_from_some(std::string_view op, const Shape& shape, const Axes& a
 
 Tensor extreme(const char* op, Fold fold, const Tensor& x, const Axes& axes, bool keepdim) {
   const Reduced reduced = reduced_from_some(op, x.shape(), axes, keepdim);
-  const Tensor y = fold_to_shape(fold, x.array(), reduced.kept).to(x.dtype());
+  const Tensor y = fold_to_shape(fold, x.array(), reduced.kept);
   return record_op(op, y.reshape(reduced.result), {x}, [=](const Tensor& dy) {
     const Tensor winners = evaluate(op, Arithmetic::equal, x.dtype(), x, y);
     return winners * (dy.reshape(y.shape()) / winners.sum(axes, true));
@@ -126,12 +126,15 @@ Tensor Tensor::argmin(const Axes& axes, bool keepdim) const {
 
 Tensor Tensor::any(const Axes& axes, bool keepdim) const {
   const Reduced reduced("any", shape(), axes, keepdim);
-  return to(DType::boolean).sum(reduced.folded_axes, keepdim) > 0;
+  return fold_to_shape(Fold::max, array().to(DType::boolean), reduced.kept).reshape(reduced.result);
 }
 
 Tensor Tensor::all(const Axes& axes, bool keepdim) const {
   const Reduced reduced("all", shape(), axes, keepdim);
-  return to(DType::boolean).sum(axes, keepdim) == reduced.count;
+  if (reduced.count == 0) {
+    return Array::full(reduced.result, 1, DType::boolean);
+  }
+  return fold_to_shape(Fold::min, array().to(DType::boolean), reduced.kept).reshape(reduced.result);
 }
 
 }  // namespace gradus

@@ -41,8 +41,14 @@ Eigen::Map<const Matrix<T>> matrix(const T* data, Index rows, Index columns) {
 }
 
 // Like std::max and std::min, except that NaN always wins.
-constexpr auto larger = [](auto a, auto b) { return a > b || a != a ? a : b; };
-constexpr auto smaller = [](auto a, auto b) { return a < b || a != a ? a : b; };
+constexpr auto larger = [](auto a, auto b) {
+  const auto unless_nan = a > b ? a : b;
+  return a != a ? a : unless_nan;
+};
+constexpr auto smaller = [](auto a, auto b) {
+  const auto unless_nan = a < b ? a : b;
+  return a != a ? a : unless_nan;
+};
 
 // Eigen 3.4's `select` branches on each element. Reading both sides first lets it vectorise.
 template <class T, class Condition, class Yes, class No>
