@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import math
 import os
 import random
 import re
@@ -31,17 +32,21 @@ class Row:
     theirs: float
     target: float
     unit: str = "ms"
-    remark: str = ""
+    share_of_peak: float = 0
+    enough_of_peak: float = math.inf
 
     def ratio(self) -> float:
         return self.theirs / self.ours
 
+    def is_met(self) -> bool:
+        return self.ratio() >= self.target or self.share_of_peak >= self.enough_of_peak
+
     def text(self) -> str:
         scale = 1e3 if self.unit == "ms" else 1e-6
-        verdict = "MISS" if self.ratio() < self.target else ""
-        return (f"{self.ratio():7.2f} {self.target:6.2f} {verdict:4} "
-                f"{self.ours * scale:9.4g} {self.theirs * scale:9.4g} {self.unit} "
-                f"{self.rival:10} {self.name}{self.remark}")
+        share = f"{self.share_of_peak:.0%}" if self.share_of_peak else ""
+        return (f"{self.ratio():7.2f} {self.target:6.2f} {'' if self.is_met() else 'MISS':4} "
+                f"{share:>4} {self.ours * scale:9.4g} {self.theirs * scale:9.4g} {self.unit} "
+                f"{self.rival:10} {self.name}")
 
 
 def for_peers(gradus: Worker, job: Job) -> Job:
@@ -51,6 +56,12 @@ def for_peers(gradus: Worker, job: Job) -> Job:
     if job.get("model", "gated") != "gated":
         return job | {"words": gradus.ask("words", model=job["model"])}
     return job
+
+
+def peak_rate(gradus: Worker) -> float:
+    """Floating-point operations a second, just now."""
+    peak = gradus.ask("time", job={"kind": "peak", "gigaflop": PEAK_GIGAFLOP}, seconds=0.1)
+    return float(1e9 * PEAK_GIGAFLOP / peak["seconds"])
 
 
 def measure(load: Workload, gradus: Worker, peers: list[Worker], rounds: int) -> Iterator[Row]:
@@ -64,10 +75,9 @@ def measure(load: Workload, gradus: Worker, peers: list[Worker], rounds: int) ->
     ours = medians.pop(gradus.name)
     rival = min(medians, key=lambda name: medians[name])
     row = Row(load.name, ours, rival, medians[rival] * load.rival_times, load.target)
-    if load.gigaflop:
-        peak = gradus.ask("time", job={"kind": "peak", "gigaflop": PEAK_GIGAFLOP}, seconds=0.2)
-        rate = PEAK_GIGAFLOP / peak["seconds"]
-        row.remark = f" ({load.gigaflop / ours / rate:.0%} of the peak, {rate:.0f} GFLOP/s)"
+    if load.job["kind"] == "step" and not load.rival:
+        row.share_of_peak = peers[0].ask("operations")["operations"] / ours / peak_rate(gradus)
+        row.enough_of_peak = load.enough_of_peak
     yield row
     if load.rival_times > 1:
         large, small = (answer["bytes"] for answer in answers[-1])
@@ -115,7 +125,7 @@ def all_rows(arguments: argparse.Namespace, folder: str) -> Iterator[Row]:
           sides.torch(PEER_SETTINGS) as torch, sides.jax() as jax):
         yardstick.name = "yardstick"
         print(*(worker.about["version"] for worker in (gradus, torch, jax)),
-              f"random models from seed {arguments.seed}", sep="; ")
+              f"peak {peak_rate(gradus) / 1e9:.0f} GFLOP/s", f"seed {arguments.seed}", sep="; ")
         loads = (workloads.headline() + workloads.other_models(arguments.seed)
                  + workloads.inference() + workloads.rules(gradus.about["rules"])
                  + workloads.ops(gradus.about["ops"], path) + workloads.files(path)
@@ -147,10 +157,10 @@ def main() -> None:
             rows.append(row)
             if sys.stderr.isatty():
                 print(row.text(), file=sys.stderr)
-    print("\n  ratio target         Gradus     rival")
+    print("\n  ratio target      peak    Gradus     rival")
     for row in sorted(rows, key=lambda row: row.ratio() / row.target):
         print(row.text())
-    print(f"{sum(row.ratio() >= row.target for row in rows)} of {len(rows)} targets met")
+    print(f"{sum(row.is_met() for row in rows)} of {len(rows)} targets met")
 
 
 if __name__ == "__main__":

@@ -23,7 +23,8 @@ def median_seconds(work: Work, budget: float) -> float:
     return statistics.median_low(times)
 
 
-def serve(version: str, variants_of: Callable[[Job], list[Work]]) -> None:
+def serve(version: str, variants_of: Callable[[Job], list[Work]],
+          count_operations: Callable[[Work], float] = lambda work: 0) -> None:
     """Times the quickest of a job's variants. With none, the peer sits that job out."""
     job: Job = {}
     best: list[Work] = []
@@ -39,4 +40,6 @@ def serve(version: str, variants_of: Callable[[Job], list[Work]]) -> None:
                 del best[1:]
             answer["seconds"] = median_seconds(best[0], request["seconds"]) if best else None
             answer["bytes"] = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        elif request["ask"] == "operations":
+            answer["operations"] = count_operations(best[0])
         print(json.dumps(answer), flush=True)

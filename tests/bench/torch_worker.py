@@ -11,6 +11,7 @@ import torch_models
 from safetensors.torch import load_file, save_file
 from serving import Job, Work, serve
 from torch import Tensor, nn
+from torch.utils.flop_counter import FlopCounterMode
 
 CLASSES = 10
 RULES: dict[str, Any] = {
@@ -158,5 +159,12 @@ def variants_of(job: Job) -> list[Work]:
     return [others[job["kind"]](job)]
 
 
+def count_operations(work: Work) -> float:
+    """Those of the products and convolutions, done the direct way."""
+    with FlopCounterMode(display=False) as counter:
+        work()
+    return float(counter.get_total_flops())
+
+
 if __name__ == "__main__":
-    serve(f"PyTorch {torch.__version__}", variants_of)
+    serve(f"PyTorch {torch.__version__}", variants_of, count_operations)

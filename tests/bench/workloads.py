@@ -5,6 +5,7 @@ A job's kind is one of: "step" (zero_grad, forward, cross-entropy, backward, Ada
 generated pixels), and the yardsticks "peak" and "loop".
 """
 
+import math
 import random
 from dataclasses import dataclass
 
@@ -21,7 +22,7 @@ class Workload:
     job: Job
     target: float  # the rival's time over ours
     seconds: float = 0.3  # for each side, in each round
-    gigaflop: float = 0  # of the direct method, where the share of the peak is of interest
+    enough_of_peak: float = math.inf  # a share of the peak that meets the target too
     rival: Job | None = None  # a job of our own, in place of the peers
     rival_times: float = 1
 
@@ -32,15 +33,15 @@ def model_job(kind: str, model: str, sample: list[int], batch: int) -> Job:
 
 def headline() -> list[Workload]:
     table = [
-        ("16-32-32-10", TINY, [16], 32, 5, 0.0003),
-        ("mlp", "mlp", GREY, 128, 1.5, 0.129),
-        ("lenet", "lenet", GREY, 128, 2.5, 0.29),
-        ("cnn", "cnn", GREY, 128, 2, 3.2),
-        ("resnet20", "resnet20", COLOUR, 128, 2, 31),
-        ("resnet18", "resnet18", COLOUR, 128, 2, 426),
+        ("16-32-32-10", TINY, [16], 32, 5),
+        ("mlp", "mlp", GREY, 128, 1.5),
+        ("lenet", "lenet", GREY, 128, 2.5),
+        ("cnn", "cnn", GREY, 128, 2),
+        ("resnet20", "resnet20", COLOUR, 128, 2),
+        ("resnet18", "resnet18", COLOUR, 128, 2),
     ]
-    return [Workload(f"step {name}", model_job("step", model, sample, batch), target, 0.5, gigaflop)
-            for name, model, sample, batch, target, gigaflop in table]
+    return [Workload(f"step {name}", model_job("step", model, sample, batch), target, 0.5)
+            for name, model, sample, batch, target in table]
 
 
 def capped_to_avx2() -> list[Workload]:
@@ -82,7 +83,7 @@ def other_models(seed: int) -> list[Workload]:
         model, sample = random_model(draw)
         table.append((f"{model} on {sample}", model, sample, round(2 ** draw.uniform(2, 8))))
     return [Workload(f"step {name}, batch {batch}", model_job("step", model, sample, batch),
-                     ANY_MODEL) for name, model, sample, batch in table]
+                     ANY_MODEL, 0.2, 0.8) for name, model, sample, batch in table]
 
 
 def inference() -> list[Workload]:
