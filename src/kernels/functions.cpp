@@ -1,21 +1,97 @@
 #include <numbers>
 
 #include "kernels/elementwise.hpp"
-#include "kernels/simd/maps.hpp"
+#include "kernels/simd/series.hpp"
 
 #include <unsupported/Eigen/SpecialFunctions>
 
 namespace gradus::kernels {
 namespace {
 
-// Eigen's exp overflows a little before the true value does.
-template <class T, class Argument>
-void mend_overflow(Eigen::Map<Vector<T>> result, const Argument& x) {
-  constexpr T nearly_too_large = sizeof(T) == sizeof(float) ? 88 : 709;
-  if ((x > nearly_too_large).template cast<int>().sum() > 0) {
-    result = result.binaryExpr(
-        x, [](T y, T exponent) { return exponent > nearly_too_large ? std::exp(exponent) : y; });
+template <class T>
+using Out = Eigen::Map<Vector<T>>;
+template <class T>
+using In = Eigen::Map<const Vector<T>>;
+
+// Has the library redo the rare elements that a vectorised form gets wrong.
+template <class T, class IsRare, class Exact>
+void redo_where(Out<T> out, const IsRare& is_rare, const Exact& exact) {
+  int any = 0;
+#pragma omp simd reduction(| : any)
+  for (Index i = 0; i < out.size(); ++i) {
+    any |= is_rare(i) ? 1 : 0;
   }
+  for (Index i = 0; any != 0 && i < out.size(); ++i) {
+    out[i] = is_rare(i) ? exact(i) : out[i];
+  }
+}
+
+// Eigen's exp overflows a little before the true value does.
+template <class T>
+void exponential(Out<T> out, In<T> x) {
+  constexpr T nearly_too_large = sizeof(T) == sizeof(float) ? 88 : 709;
+  assign_exp(out, x);
+  redo_where(
+      out, [=](Index i) { return x[i] > nearly_too_large; },
+      [=](Index i) { return std::exp(x[i]); });
+}
+
+// Doubles are for checks, so they take the library's own functions. Floats take quicker ways.
+
+void exponential_less_one(Out<double> out, In<double> x) {
+  out = x.unaryExpr([](double value) { return std::expm1(value); });
+}
+
+void exponential_less_one(Out<float> out, In<float> x) {
+  exponential(out, x);
+  out = x.binaryExpr(out,
+                     [](float value, float power) { return series::exp_less_one(value, power); });
+}
+
+void sine(Out<double> out, In<double> x, bool cosine) {
+  out = x.unaryExpr([=](double value) { return cosine ? std::cos(value) : std::sin(value); });
+}
+
+void sine(Out<float> out, In<float> x, bool cosine) {
+  out = x.unaryExpr(
+      [shift = cosine ? 0.5F : 0.0F](float value) { return series::sine(value, shift); });
+  redo_where(
+      out, [=](Index i) { return std::abs(x[i]) > series::largest_angle; },
+      [=](Index i) { return cosine ? std::cos(x[i]) : std::sin(x[i]); });
+}
+
+template <class T>
+void tangent(Out<T> out, In<T> x) {
+  const Scratch<T> cosines(x.size());
+  sine(vector(cosines.data(), x.size()), x, true);
+  sine(out, x, false);
+  out /= vector(cosines.data(), x.size());
+}
+
+void arctangent(Out<double> out, In<double> x) {
+  out = x.atan();
+}
+
+void arctangent(Out<float> out, In<float> x) {
+  out = x.unaryExpr([](float value) { return series::arctangent(value); });
+}
+
+void power(Out<double> out, In<double> x, In<double> y) {
+  out = x.binaryExpr(y, [](double base, double exponent) { return std::pow(base, exponent); });
+}
+
+// exp(y log x), which in double has digits to spare.
+void power(Out<float> out, In<float> x, In<float> y) {
+  const Scratch<double> buffer(x.size());
+  auto wide = vector(buffer.data(), x.size());
+  wide = x.cast<double>();
+  wide = wide.log();
+  wide *= y.cast<double>();
+  wide = wide.exp();
+  out = wide.cast<float>();
+  redo_where(
+      out, [=](Index i) { return !(x[i] > 0) | (out[i] != out[i]); },
+      [=](Index i) { return std::pow(x[i], y[i]); });
 }
 
 }  // namespace
@@ -52,12 +128,10 @@ void ApplyFunction<T>::run() const {
       out = a.unaryExpr([](T x) { return 1 / std::sqrt(x); });
       break;
     case Function::exp:
-      assign_exp(out, a);
-      mend_overflow(out, a);
+      exponential(out, a);
       break;
     case Function::expm1:
-      out = a.expm1();
-      mend_overflow(out, a);
+      exponential_less_one(out, a);
       break;
     case Function::log:
       out = a.log();
@@ -66,22 +140,22 @@ void ApplyFunction<T>::run() const {
       out = a.log1p();
       break;
     case Function::sin:
-      out = a.sin();
+      sine(out, a, false);
       break;
     case Function::cos:
-      out = a.cos();
+      sine(out, a, true);
       break;
     case Function::tan:
-      out = a.sin() / a.cos();  // Eigen's tan is not vectorised
+      tangent(out, a);
       break;
     case Function::atan:
-      out = a.atan();
+      arctangent(out, a);
       break;
     case Function::erf:
       out = a.erf();
       break;
     case Function::pow:
-      out = a.binaryExpr(b, [](T x, T y) { return std::pow(x, y); });
+      power(out, a, b);
       break;
     case Function::tanh:
       out = a.tanh();
@@ -122,8 +196,8 @@ void ApplyFunction<T>::run() const {
       out *= a.abs() - half * out;
       break;
     case Function::elu:
-      out = b * a.expm1();
-      assign_choice(out, a > zero, a, out);
+      exponential_less_one(out, a);
+      assign_choice(out, a > zero, a, b * out);
       break;
     case Function::elu_backward:
       out = a * c * b.exp();

@@ -1,6 +1,7 @@
 #include "gradus/ops/indexing.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <functional>
 #include <utility>
 
@@ -70,8 +71,8 @@ Tensor look_up(const char* op, const Tensor& x, Index axis, const Tensor& index,
         [&](Index first, Index count) {
           for_each_piece(
               lookup, positions.data<Index>(), per_element, first, first + count,
-              [from = source.data<T>(), to = y.data<T>()](Index in, Index out, Index size) {
-                std::copy_n(from + in, size, to + out);
+              [from = source.data<T>(), to = y.data<T>()](Index in, Index out, auto size) {
+                std::memcpy(to + out, from + in, size * sizeof(T));
               });
         });
   });
@@ -87,7 +88,7 @@ Tensor look_up(const char* op, const Tensor& x, Index axis, const Tensor& index,
             for_each_piece(
                 lookup, positions.data<Index>(), per_element, first * lookup.count,
                 (first + count) * lookup.count,
-                [from = dy.data<T>(), to = dx.data<T>()](Index in, Index out, Index size) {
+                [from = dy.data<T>(), to = dx.data<T>()](Index in, Index out, auto size) {
                   std::transform(to + in, to + in + size, from + out, to + in, std::plus());
                 });
           });
@@ -142,7 +143,10 @@ Tensor one_hot(const Tensor& labels, Index classes, DType dtype) {
 
 Tensor flip(const Tensor& x, Index axis) {
   axis = resolve_axis("flip", axis, x.shape());
-  return index_select(x, axis, arange(x.size(axis) - 1, -1, -1));
+  const auto reversed = [axis, order = arange(x.size(axis) - 1, -1, -1)](const Tensor& values) {
+    return index_select(values.detach(), axis, order);
+  };
+  return record_op("flip", reversed(x), {x}, reversed);
 }
 
 }  // namespace gradus
