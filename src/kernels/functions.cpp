@@ -28,7 +28,7 @@ void redo_where(Out<T> out, const IsRare& is_rare, const Exact& exact) {
 
 // Eigen's exp overflows a little before the true value does.
 template <class T>
-void exponential(Out<T> out, In<T> x) {
+void exponential(Out<T> out, const In<T>& x) {
   constexpr T nearly_too_large = sizeof(T) == sizeof(float) ? 88 : 709;
   assign_exp(out, x);
   redo_where(
@@ -38,21 +38,21 @@ void exponential(Out<T> out, In<T> x) {
 
 // Doubles are for checks, so they take the library's own functions. Floats take quicker ways.
 
-void exponential_less_one(Out<double> out, In<double> x) {
+void exponential_less_one(Out<double> out, const In<double>& x) {
   out = x.unaryExpr([](double value) { return std::expm1(value); });
 }
 
-void exponential_less_one(Out<float> out, In<float> x) {
+void exponential_less_one(Out<float> out, const In<float>& x) {
   exponential(out, x);
   out = x.binaryExpr(out,
                      [](float value, float power) { return series::exp_less_one(value, power); });
 }
 
-void sine(Out<double> out, In<double> x, bool cosine) {
+void sine(Out<double> out, const In<double>& x, bool cosine) {
   out = x.unaryExpr([=](double value) { return cosine ? std::cos(value) : std::sin(value); });
 }
 
-void sine(Out<float> out, In<float> x, bool cosine) {
+void sine(Out<float> out, const In<float>& x, bool cosine) {
   out = x.unaryExpr(
       [shift = cosine ? 0.5F : 0.0F](float value) { return series::sine(value, shift); });
   redo_where(
@@ -61,27 +61,27 @@ void sine(Out<float> out, In<float> x, bool cosine) {
 }
 
 template <class T>
-void tangent(Out<T> out, In<T> x) {
+void tangent(Out<T> out, const In<T>& x) {
   const Scratch<T> cosines(x.size());
   sine(vector(cosines.data(), x.size()), x, true);
   sine(out, x, false);
   out /= vector(cosines.data(), x.size());
 }
 
-void arctangent(Out<double> out, In<double> x) {
+void arctangent(Out<double> out, const In<double>& x) {
   out = x.atan();
 }
 
-void arctangent(Out<float> out, In<float> x) {
+void arctangent(Out<float> out, const In<float>& x) {
   out = x.unaryExpr([](float value) { return series::arctangent(value); });
 }
 
-void power(Out<double> out, In<double> x, In<double> y) {
+void power(Out<double> out, const In<double>& x, const In<double>& y) {
   out = x.binaryExpr(y, [](double base, double exponent) { return std::pow(base, exponent); });
 }
 
 // exp(y log x), which in double has digits to spare.
-void power(Out<float> out, In<float> x, In<float> y) {
+void power(Out<float> out, const In<float>& x, const In<float>& y) {
   const Scratch<double> buffer(x.size());
   auto wide = vector(buffer.data(), x.size());
   wide = x.cast<double>();
@@ -90,7 +90,7 @@ void power(Out<float> out, In<float> x, In<float> y) {
   wide = wide.exp();
   out = wide.cast<float>();
   redo_where(
-      out, [=](Index i) { return !(x[i] > 0) | (out[i] != out[i]); },
+      out, [=](Index i) { const bool undefined = is_nan(out[i]); return !(x[i] > 0) || undefined; },
       [=](Index i) { return std::pow(x[i], y[i]); });
 }
 

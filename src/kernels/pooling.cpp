@@ -99,7 +99,7 @@ void MaxPool<T>::run() const {
           Packet<T> winner = broadcast(static_cast<T>(first_tap));
           for_each_tap(job.shape, rows, columns, [&](Index pixel, Index tap) {
             const Packet<T> value = load(job.x + input + pixel + channel, count);
-            const auto wins = (value > best) | (value != value);
+            const auto wins = (value > best) | is_nan(value);
             winner = wins ? broadcast(static_cast<T>(tap)) : winner;
             best = wins ? value : best;
           });

@@ -150,7 +150,7 @@ void FindExtreme<T>::run() const {
     for (Index i = 0; i < count; ++i) {
       const T* row = in + (first + i) * length;
       Index position = 0;
-      while (row[position] != extremes[i] && row[position] == row[position]) {
+      while (row[position] != extremes[i] && !is_nan(row[position])) {
         ++position;
       }
       out[first + i] = position;

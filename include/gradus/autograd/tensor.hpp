@@ -93,7 +93,7 @@ class Tensor {
   Tensor unsqueeze(Index axis) const;
   Tensor permute(const Dims& order) const;
   Tensor transpose(Index a = -2, Index b = -1) const;
-  Tensor expand(const Shape& shape) const;  ///< broadcasts; -1 keeps a size
+  Tensor expand(const Shape& wanted) const;  ///< broadcasts; -1 keeps a size
 
   /// Python's `[start:stop:step]` along one axis. The step is positive.
   Tensor slice(Index axis, Index start, Index stop = std::numeric_limits<Index>::max(),

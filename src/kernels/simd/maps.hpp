@@ -40,14 +40,17 @@ Eigen::Map<const Matrix<T>> matrix(const T* data, Index rows, Index columns) {
   return {data, rows, columns};
 }
 
+// For integers and packets too.
+constexpr auto is_nan = [](auto x) { return x != x; };  // NOLINT(misc-redundant-expression)
+
 // Like std::max and std::min, except that NaN always wins.
 constexpr auto larger = [](auto a, auto b) {
   const auto unless_nan = a > b ? a : b;
-  return a != a ? a : unless_nan;
+  return is_nan(a) ? a : unless_nan;
 };
 constexpr auto smaller = [](auto a, auto b) {
   const auto unless_nan = a < b ? a : b;
-  return a != a ? a : unless_nan;
+  return is_nan(a) ? a : unless_nan;
 };
 
 // Eigen 3.4's `select` branches on each element. Reading both sides first lets it vectorise.
