@@ -5,6 +5,6 @@
 #include "gradus/formats/task.hpp"
 #include "gradus/gradus.hpp"
 #include "gradus/lab/comparison.hpp"
-#include "gradus/lab/explanation.hpp"
 #include "gradus/lab/program.hpp"
+#include "gradus/lab/teaching.hpp"
 #include "gradus/lab/training_run.hpp"

@@ -2,4 +2,6 @@ lab_sources += files(
   'console.cpp',
   'listing.cpp',
   'program.cpp',
+  'teaching_commands.cpp',
+  'training_commands.cpp',
 )

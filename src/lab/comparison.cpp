@@ -24,10 +24,7 @@ constexpr auto report_name = "report.html";
 std::vector<std::string> at_each_rate(const std::string& optimizer,
                                       const std::vector<double>& grid) {
   const Spec spec = Spec::parse(optimizer);
-  const bool has_rate = (!spec.arguments.empty() && spec.arguments[0].first.empty()) ||
-                        std::any_of(spec.arguments.begin(), spec.arguments.end(),
-                                    [](const auto& argument) { return argument.first == "lr"; });
-  if (has_rate || grid.empty()) {
+  if (optim::gives_rate(optimizer) || grid.empty()) {
     return {optimizer};
   }
   std::vector<std::string> texts;

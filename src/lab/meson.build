@@ -2,16 +2,19 @@ lab_sources += files(
   'comparison.cpp',
   'comparison_results.cpp',
   'csv_text.cpp',
-  'explanation.cpp',
   'model_file.cpp',
   'output_folder.cpp',
+  'page.cpp',
   'recipe.cpp',
   'report.cpp',
   'training_run.cpp',
 )
 
+web_files = files('web/page.js', 'web/report.css', 'web/report.html', 'web/report.js')
+subdir('teaching')
+
 lab_sources += custom_target(
   output: 'web_files.cpp',
-  input: [chart_js, 'web/report.html', 'web/report.css', 'web/report.js'],
+  input: [chart_js, web_files],
   command: [find_program('python3'), files('embed.py'), '@OUTPUT@', '@INPUT@'],
 )

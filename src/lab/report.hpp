@@ -31,6 +31,9 @@ class Report {
   // Side by side. Curves with the same label have the same look in all of them.
   void add_charts(const std::vector<Chart>& charts);
 
+  // A JSON object, whose "kind" names one of the builders in web/report.js.
+  void add_section(std::string json) { sections_.push_back(std::move(json)); }
+
   void write(const std::string& path) const;
 
  private:

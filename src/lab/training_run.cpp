@@ -10,6 +10,7 @@
 #include "lab/measures.hpp"
 #include "lab/model_file.hpp"
 #include "lab/output_folder.hpp"
+#include "lab/teaching/instruments.hpp"
 
 namespace gradus::lab {
 namespace {
@@ -79,7 +80,7 @@ void write_metrics(const OutputFolder& folder, const std::vector<EpochReport>& h
 }
 
 void write_report(const OutputFolder& folder, const Setup& setup, const Rows& facts,
-                  const FitResult& result) {
+                  const FitResult& result, const Instruments& instruments) {
   Chart losses{
       "Loss",
       "epoch",
@@ -94,6 +95,7 @@ void write_report(const OutputFolder& folder, const Setup& setup, const Rows& fa
   report.add_paragraph(
       concat_text("The weights kept are those of ", lab::to_text(result.kept), "."));
   report.add_charts({losses, accuracies});
+  instruments.add_to(report);
   report.add_facts("Settings", facts);
   report.write(folder.file(report_name));
 }
@@ -112,6 +114,7 @@ std::string to_text(const EpochReport& report) {
 
 void TrainingRun::check() const {
   recipe.check(optimizer);
+  instruments.check(optimizer);
   throw_unless(!resume || !out.empty(), "--resume needs the run's folder, as --out");
   throw_unless(recipe.validation != 0.0 || (recipe.epochs && !patience),
                "stopping early needs validation rows; give a --validation above 0, or --epochs and "
@@ -124,6 +127,7 @@ TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer&
   Rows facts = setup.facts();
   nn::Sequential model = setup.make_model(run.recipe.seed);
   const auto optimizer = optim::make(run.optimizer, model.parameters(), setup.length());
+  Instruments instruments(run.instruments, model, *optimizer, setup.fit);
   const OutputFolder folder(run.out, task.name);
   claim(folder, run.resume);
   facts.insert(facts.end(), {{"optimizer", optimizer->describe()},
@@ -165,9 +169,11 @@ TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer&
     if (!history.empty()) {
       write_metrics(folder, history, validated);
     }
+    instruments.write(folder);
     throw;
   }
   write_metrics(folder, result.history, validated);
+  const std::string readings = instruments.write(folder);
   if (result.end == FitEnd::callback) {
     throw Stopped(
         concat_text("stopped, with a checkpoint; to go on, repeat the command with --out ",
@@ -176,8 +182,8 @@ TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer&
   write_model_file(folder.file(model_name),
                    {model.state_dict(), join_text(nn::layer_words(setup.recipe.model), " "),
                     setup.train.sample_shape(), task.class_names, setup.train.normalization()});
-  write_report(folder, setup, facts, result);
-  return {folder.path(), result};
+  write_report(folder, setup, facts, result, instruments);
+  return {folder.path(), result, readings};
 }
 
 }  // namespace gradus::lab

@@ -1,5 +1,7 @@
 core_sources += files(
   'elementwise.cpp',
+  'explained_step.cpp',
+  'inspector.cpp',
   'lbfgs.cpp',
   'line_search.cpp',
   'optimizer.cpp',
@@ -8,4 +10,5 @@ core_sources += files(
   'rules.cpp',
   'scheduler.cpp',
   'traced.cpp',
+  'watch.cpp',
 )

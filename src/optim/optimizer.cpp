@@ -40,6 +40,15 @@ void Optimizer::add_parameters(const std::vector<Tensor>& parameters, double lr)
   base_lrs_.push_back(lr);
 }
 
+std::optional<std::size_t> Optimizer::place_of(const Tensor& parameter) const {
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    if (parameters_[i].is_same(parameter)) {
+      return i;
+    }
+  }
+  return std::nullopt;
+}
+
 void Optimizer::zero_grad() {
   for (const Tensor& parameter : parameters_) {
     parameter.zero_grad();

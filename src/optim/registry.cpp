@@ -55,6 +55,12 @@ std::unique_ptr<Optimizer> make(std::string_view text, const std::vector<Tensor>
   return std::make_unique<Lbfgs>(parameters, options);
 }
 
+bool gives_rate(std::string_view text) {
+  return std::ranges::any_of(Spec::parse(text).arguments, [](const auto& argument) {
+    return argument.first.empty() || argument.first == "lr";
+  });
+}
+
 std::vector<HelpEntry> optimizer_help() {
   std::vector<HelpEntry> help;
   LbfgsOptions lbfgs;

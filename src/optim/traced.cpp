@@ -13,6 +13,10 @@ Real<double> real(const Traced& a) {
   return a.value;
 }
 
+const EpsilonShare& larger(const EpsilonShare& a, const EpsilonShare& b) {
+  return a.share < b.share ? b : a;
+}
+
 }  // namespace
 
 Traced::Traced(double number) : value(number) {}
@@ -20,6 +24,9 @@ Traced::Traced(double number) : value(number) {}
 void Traced::bind(std::string name, Trace& trace) {
   name_ = std::move(name);
   trace_ = &trace;
+  if (name_ == "eps" || name_ == "epsilon" || name_ == "delta") {
+    epsilon_ = {name_, 1};
+  }
 }
 
 std::string Traced::Text::within(Binding needed) const {
@@ -49,8 +56,16 @@ Traced& Traced::operator=(const Traced& other) {
     symbols_ = other.symbols();
     numbers_ = other.numbers();
     trace_ = other.trace_;
+    added_to_ = other.added_to_;
+    added_ = other.added_;
+    in_denominator_ = other.in_denominator_;
   } else {
-    trace_->push_back({name_, other.symbols().text, other.numbers().text, other.value});
+    const double change = other.added_to_ == name_ ? other.added_ : other.value - value;
+    trace_->push_back({name_, other.symbols().text, other.numbers().text, other.value, change,
+                       other.in_denominator_});
+  }
+  if (name_.empty() || epsilon_.name != name_) {
+    epsilon_ = other.epsilon_;
   }
   value = other.value;
   return *this;
@@ -62,6 +77,8 @@ Traced Traced::combine(double result, const Traced& a, const Traced& b, Write wr
   formula.symbols_ = write(a.symbols(), b.symbols());
   formula.numbers_ = write(a.numbers(), b.numbers());
   formula.trace_ = a.trace_ != nullptr ? a.trace_ : b.trace_;
+  formula.epsilon_ = larger(a.epsilon_, b.epsilon_);
+  formula.in_denominator_ = larger(a.in_denominator_, b.in_denominator_);
   return formula;
 }
 
@@ -82,12 +99,29 @@ Traced Traced::call(double result, const char* function, const Traced& a, const 
   });
 }
 
+Traced Traced::choice(double result, const char* function, const Traced& a, const Traced& b) {
+  Traced formula = call(result, function, a, &b);
+  formula.epsilon_ = result == a.value ? a.epsilon_ : b.epsilon_;
+  return formula;
+}
+
+Traced Traced::sum(const Traced& a, const char* sign, const Traced& b, double added) {
+  Traced formula = infix(a.value + added, a, sign, b, Binding::sum);
+  formula.added_to_ = a.name_;
+  formula.added_ = added;
+  const double from_epsilon =
+      a.epsilon_.share * std::abs(a.value) + b.epsilon_.share * std::abs(b.value);
+  formula.epsilon_.share =
+      from_epsilon > 0 ? from_epsilon / (std::abs(a.value) + std::abs(b.value)) : 0;
+  return formula;
+}
+
 Traced operator+(const Traced& a, const Traced& b) {
-  return Traced::infix(a.value + b.value, a, " + ", b, Traced::Binding::sum);
+  return Traced::sum(a, " + ", b, b.value);
 }
 
 Traced operator-(const Traced& a, const Traced& b) {
-  return Traced::infix(a.value - b.value, a, " - ", b, Traced::Binding::sum);
+  return Traced::sum(a, " - ", b, -b.value);
 }
 
 Traced operator*(const Traced& a, const Traced& b) {
@@ -95,7 +129,10 @@ Traced operator*(const Traced& a, const Traced& b) {
 }
 
 Traced operator/(const Traced& a, const Traced& b) {
-  return Traced::infix(a.value / b.value, a, " / ", b, Traced::Binding::product);
+  Traced formula = Traced::infix(a.value / b.value, a, " / ", b, Traced::Binding::product);
+  formula.epsilon_ = a.epsilon_;
+  formula.in_denominator_ = larger(formula.in_denominator_, b.epsilon_);
+  return formula;
 }
 
 Traced pow(const Traced& base, const Traced& exponent) {
@@ -135,11 +172,11 @@ Traced log(const Traced& a) {
 }
 
 Traced max(const Traced& a, const Traced& b) {
-  return Traced::call(max(real(a), real(b)).value, "max", a, &b);
+  return Traced::choice(max(real(a), real(b)).value, "max", a, b);
 }
 
 Traced min(const Traced& a, const Traced& b) {
-  return Traced::call(min(real(a), real(b)).value, "min", a, &b);
+  return Traced::choice(min(real(a), real(b)).value, "min", a, b);
 }
 
 Traced named(const char* name, const Traced& a) {

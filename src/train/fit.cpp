@@ -148,6 +148,12 @@ class Run {
         std::chrono::duration<double>(now - std::exchange(counted_until_, now)).count();
   }
 
+  void tell_probes(void (optim::Probe::*event)()) const {
+    for (optim::Probe* probe : options_.probes) {
+      (probe->*event)();
+    }
+  }
+
   // Leaves the batch's gradients in the parameters.
   Tensor compute_gradients(const Batch& batch) {
     optimizer_.zero_grad();
@@ -165,18 +171,21 @@ class Run {
       loss.backward(Array::full(loss.shape(), share, loss.dtype()));
       mean += share * loss.item();
     }
+    tell_probes(&optim::Probe::before_clipping);
     if (options_.clip_value != 0) {
       optim::clip_grad_value(optimizer_.parameters(), options_.clip_value);
     }
     if (options_.clip_norm != 0) {
       optim::clip_grad_norm(optimizer_.parameters(), options_.clip_norm);
     }
+    tell_probes(&optim::Probe::before_step);
     return Operand(mean).tensor();
   }
 
   StepReport train_step(const Batch& batch) {
     progress_.last_lr = optimizer_.lr();
     const double loss = optimizer_.step([&] { return compute_gradients(batch); }).item();
+    tell_probes(&optim::Probe::after_step);
     scheduler_.step();
     const auto samples = static_cast<double>(batch.inputs.size(0));
     progress_.loss_sum += loss * samples;

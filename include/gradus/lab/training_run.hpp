@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gradus/lab/instrument_options.hpp"
 #include "gradus/lab/observer.hpp"
 #include "gradus/lab/recipe.hpp"
 
@@ -14,6 +15,7 @@ struct TrainingRun {
   std::optional<Index> max_steps = {};
   std::string out = {};  ///< empty for a fresh folder under runs/
   bool resume = false;
+  InstrumentOptions instruments = {};
 
   /// Throws for a mistake that shows without any data.
   void check() const;
@@ -22,6 +24,7 @@ struct TrainingRun {
 struct TrainingOutcome {
   std::string folder;
   FitResult fit;
+  std::string instruments;  ///< the watched weight's steps, and the files that hold the rest
 };
 
 /// What `gradus train` does. It writes metrics.csv, model.safetensors, checkpoint.safetensors and

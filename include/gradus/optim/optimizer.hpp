@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,12 @@ class Optimizer {
   /// All groups' parameters, in the order given, each once.
   const std::vector<Tensor>& parameters() const { return parameters_; }
 
+  /// The group of the parameter at this place in `parameters()`.
+  std::size_t group_of(std::size_t parameter) const { return groups_[parameter]; }
+
+  /// The place of `parameter` in `parameters()`, if it is there.
+  std::optional<std::size_t> place_of(const Tensor& parameter) const;
+
   Index steps_taken() const { return steps_taken_; }
 
   /// All that a later step depends on. It may share memory with the optimizer.
@@ -64,7 +71,6 @@ class Optimizer {
 
   /// Starts a group. A parameter that is listed twice in it is kept once.
   void add_parameters(const std::vector<Tensor>& parameters, double lr);
-  std::size_t group_of(std::size_t parameter) const { return groups_[parameter]; }
 
   /// One step, from the gradients that are there.
   virtual void update() = 0;

@@ -17,6 +17,9 @@ std::unique_ptr<Optimizer> make(std::string_view text, const std::vector<Tensor>
 /// The same for an element-wise rule alone, with no parameters: to trace it.
 std::unique_ptr<Rule> make_rule(std::string_view text, RunLength length = {});
 
+/// Whether such a text sets the learning rate, by name or as its first bare value.
+bool gives_rate(std::string_view text);
+
 /// Every optimizer that `make` knows.
 std::vector<HelpEntry> optimizer_help();
 

@@ -5,12 +5,21 @@
 
 namespace gradus::optim {
 
+/// How much of a value comes from the term that keeps a denominator above 0. That is any variable
+/// named `eps`, `epsilon` or `delta`.
+struct EpsilonShare {
+  std::string name;
+  double share = 0;
+};
+
 /// One assignment of an update rule: `name = symbols = numbers = value`.
 struct TraceLine {
   std::string name;
   std::string symbols;
   std::string numbers;
   double value = 0;
+  double change = 0;            ///< what it added to the variable, even if that was rounded away
+  EpsilonShare in_denominator;  ///< the largest in any of its denominators
 };
 
 using Trace = std::vector<TraceLine>;
@@ -75,6 +84,8 @@ class Traced {
   static Traced combine(double result, const Traced& a, const Traced& b, Write write);
   static Traced infix(double result, const Traced& a, const char* sign, const Traced& b,
                       Binding binding);
+  static Traced sum(const Traced& a, const char* sign, const Traced& b, double added);
+  static Traced choice(double result, const char* function, const Traced& a, const Traced& b);
   static Traced call(double result, const char* function, const Traced& a,
                      const Traced* b = nullptr);
 
@@ -82,6 +93,11 @@ class Traced {
   Text symbols_;      // of a formula; empty for a plain number
   Text numbers_;
   Trace* trace_ = nullptr;
+
+  std::string added_to_;  // of a formula `variable + term`: the variable's name, and the term
+  double added_ = 0;
+  EpsilonShare epsilon_;
+  EpsilonShare in_denominator_;
 };
 
 }  // namespace gradus::optim

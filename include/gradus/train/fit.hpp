@@ -4,6 +4,7 @@
 
 #include "gradus/io/safetensors.hpp"
 #include "gradus/optim/optimizer.hpp"
+#include "gradus/optim/probe.hpp"
 #include "gradus/train/evaluate.hpp"
 
 namespace gradus {
@@ -55,6 +56,9 @@ struct FitOptions {
   std::string checkpoint = {};
   bool resume = false;
   Metadata settings = {};  ///< anything else that a resumed run must keep
+
+  /// Each looks on at every step, and must outlive the run: a `Watch`, an `Inspector`, your own.
+  std::vector<optim::Probe*> probes = {};
 
   /// A callback returns whether to go on. After `false`, the run saves its checkpoint and returns.
   std::function<bool(const StepReport&)> on_step = {};

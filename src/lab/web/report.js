@@ -1,41 +1,19 @@
-// Builds a report's page from its JSON. Every string goes in as text, never as markup.
+// Builds a report's page from its JSON.
+/* global COLOURS, element, wrapping, pageData, inspectorSection */
 "use strict";
 
 /**
  * @typedef {{label: string, x: number[], y: (number | null)[]}} Curve
  * @typedef {{title: string, xLabel: string, yLabel: string, curves: Curve[]}} ChartData
  * @typedef {{kind: string, text: string, heading: string, rows: string[][],
- *            charts: ChartData[]}} Section
+ *            charts: ChartData[], inspection: Inspection}} Section
  */
 
-// Okabe and Ito's colours, which colour-blind readers can tell apart, and then a purple and a grey.
-// Marks differ too, and dashes once the colours run out.
-const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000",
-  "#5e2ca5", "#8a8a8a"];
+// Marks differ as well as colours, and dashes once the colours run out.
 const DASHES = [[], [8, 4], [2, 3]];
 const MARKS = ["circle", "rect", "triangle", "rectRot"];
 const MOST_MARKED_POINTS = 30;
 const WIDEST_LINEAR_RATIO = 100;
-
-/**
- * @param {string} tag
- * @param {(Node | string)[]} children
- * @param {string} className
- */
-function element(tag, children, className = "") {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
-}
-
-/**
- * Text that may wrap after each comma, so that a list of options breaks between them.
- * @param {string} text
- */
-function wrapping(text) {
-  return text.split(/(?<=,)/).flatMap((piece) => [piece, element("wbr", [])]);
-}
 
 /**
  * Logarithmic where a linear axis would press most of the values flat against zero.
@@ -120,10 +98,12 @@ const BUILDERS = {
     const labels = [...new Set(charts.flatMap((chart) => chart.curves.map((c) => c.label)))];
     return [element("div", charts.map((chart) => plot(chart, labels)), "charts")];
   },
+
+  inspector: ({ inspection }) => inspectorSection(inspection),
 };
 
 /** @type {{title: string, sections: Section[]}} */
-const report = JSON.parse(document.getElementsByTagName("script")[0].text);
+const report = pageData();
 Chart.defaults.font.size = 14;
 Chart.defaults.color = "#1c2430";
 document.title = report.title;

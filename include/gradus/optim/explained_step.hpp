@@ -1,0 +1,31 @@
+#pragma once
+
+#include "gradus/optim/rule.hpp"
+#include "gradus/runtime/error.hpp"
+
+namespace gradus::optim {
+
+/// One step of an element-wise rule on one number, computed in f64 by the code that trains.
+struct ExplainedStep {
+  Index t = 0;
+  double gradient = 0;
+  double before = 0;  ///< the parameter, before the step
+  double theta = 0;   ///< and after it
+  double change = 0;  ///< what the rule added to it, even if that was rounded away
+  Trace lines;
+  std::vector<double> state;       ///< the rule's slots, after the step
+  std::vector<std::string> notes;  ///< where epsilon dominates, or f32 would lose the step
+
+  /// The rate at which plain gradient descent would have taken this step: -change / gradient.
+  /// It is negative where momentum or decay moves uphill, and NaN for a gradient of 0.
+  double effective_rate() const;
+};
+
+/// `state` holds a value for each of `rule.slots()`, from before the step.
+ExplainedStep explain_step(const Rule& rule, double lr, Step<Index> step, double x, double g,
+                           std::vector<double> state);
+
+/// Each line as symbols, with the numbers put in, and as a value; then the rate and the notes.
+std::string to_text(const ExplainedStep& step);
+
+}  // namespace gradus::optim

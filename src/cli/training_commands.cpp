@@ -1,0 +1,133 @@
+#include <iostream>
+
+#include "cli/arguments.hpp"
+#include "cli/console.hpp"
+#include "gradus/lab/comparison.hpp"
+#include "gradus/lab/training_run.hpp"
+#include "gradus/runtime/isa.hpp"
+#include "gradus/runtime/parallel.hpp"
+
+namespace gradus::cli {
+namespace {
+
+struct Inputs {
+  std::string data;
+  std::optional<int> threads;
+
+  Task load() const {
+    active_isa();  // so that a wrong GRADUS_ISA is not blamed on the first layer to run
+    if (threads) {
+      set_num_threads(*threads);
+    }
+    return load_task(data);
+  }
+};
+
+void add_recipe(CLI::App& command, Inputs& inputs, lab::Recipe& recipe, std::string& out) {
+  command
+      .add_option("--data", inputs.data, "A name from 'gradus list data', or a folder of IDX files")
+      ->required();
+  command.add_option("--model", recipe.model, "A preset, or layers separated by spaces");
+  command.add_option("--out", out, "The folder to write to (default: a fresh one under runs/)");
+  add_number<Index>(command, "--epochs", recipe.epochs, counts, "Passes over the training rows");
+  add_number<Index>(command, "--batch-size", recipe.batch_size, counts,
+                    "Samples a step (default 128)");
+  command.add_option("--schedule", recipe.schedule, "How the rate changes (default constant)");
+  add_number<Index>(command, "--seed", recipe.seed, counts_from_zero,
+                    "Of the weights, the order and dropout (default 0)");
+  add_number<int>(command, "--threads", inputs.threads,
+                  {.low = 1, .high = 1024, .excludes_high = false}, "Default: one for each core");
+  command.add_option("--init", recipe.init, "A safetensors file of weights to start from");
+  command.add_flag_callback(
+      "--no-shuffle", [&] { recipe.shuffle = false; }, "Take the rows in order");
+  add_number<double>(command, "--validation", recipe.validation, range::below_one,
+                     "The share of the training rows to hold out");
+  command.add_flag("--normalize", recipe.normalize, "Scale each channel to mean 0 and deviation 1");
+  add_number<Index>(command, "--crop", recipe.augmentation.crop_padding, {.high = 1e4},
+                    "Shift images by up to N pixels at random");
+  command.add_flag("--flip", recipe.augmentation.flip, "Mirror images at random");
+  add_number<double>(command, "--label-smoothing", recipe.label_smoothing, range::zero_to_one,
+                     "Of the training loss");
+  add_number<Index>(command, "--micro-batches", recipe.micro_batches, counts,
+                    "Run each batch in N parts, to save memory");
+  add_number<double>(command, "--clip-norm", recipe.clip_norm, range::positive,
+                     "The gradient's largest norm");
+  add_number<double>(command, "--clip-value", recipe.clip_value, range::positive,
+                     "The largest size of a gradient's element");
+}
+
+void add_instruments(CLI::App& command, lab::InstrumentOptions& instruments) {
+  CLI::Option* watch = command.add_option(
+      "--watch", instruments.watch, "Explain the steps of one weight, such as '1.weight[3,5]'");
+  add_numbers(command, "--watch-steps", instruments.watch_steps, counts,
+              "Which steps (default: the first three and the last)")
+      ->needs(watch);
+  CLI::Option* inspect = command.add_flag(
+      "--inspect", instruments.inspect, "Record each layer's gradients, steps and optimizer state");
+  add_number<Index>(command, "--inspect-every", instruments.inspect_every, counts,
+                    "Steps between records (default: 16, and more as the run grows)")
+      ->needs(inspect);
+}
+
+struct Train {
+  explicit Train(CLI::App& command) {
+    add_recipe(command, inputs, run.recipe, run.out);
+    command.add_option("--optimizer", run.optimizer,
+                       "Such as lpsgdm:lr=3e-3,p_max=6 (default adam)");
+    add_number<Index>(command, "--patience", run.patience, counts,
+                      "Stop after N epochs with no better validation loss");
+    add_number<Index>(command, "--max-steps", run.max_steps, counts_from_zero,
+                      "End the run at this step");
+    command.add_flag("--resume", run.resume, "Go on from the checkpoint in --out, if there is one");
+    add_instruments(command, run.instruments);
+  }
+
+  void execute() const {
+    as_wrong_call([&] { run.check(); });
+    const Task task = inputs.load();
+    Console console;
+    const lab::TrainingOutcome outcome = lab::run_training(task, run, console);
+    console.clear_bar();
+    std::cout << outcome.instruments << "Kept " << lab::to_text(outcome.fit.kept)
+              << "\nWeights: " << outcome.folder << "/model.safetensors\nReport: " << outcome.folder
+              << "/report.html\n";
+  }
+
+  Inputs inputs;
+  lab::TrainingRun run;
+};
+
+struct Compare {
+  explicit Compare(CLI::App& command) {
+    add_recipe(command, inputs, comparison.recipe, comparison.out);
+    command.add_option("--optimizers", comparison.optimizers,
+                       "Default: " + join_text(comparison.optimizers, " "));
+    add_number<Index>(command, "--seeds", comparison.seeds,
+                      {.low = 1, .high = 1000, .excludes_high = false}, "Runs of each (default 1)");
+    add_numbers(command, "--lr-grid", comparison.lr_grid, range::positive,
+                "Rates to try; validation picks the best");
+  }
+
+  void execute() const {
+    as_wrong_call([&] { comparison.check(); });
+    const Task task = inputs.load();
+    Console console;
+    const lab::ComparisonOutcome outcome = lab::run_comparison(task, comparison, console);
+    console.note("");
+    std::cout << outcome.summary << "\nReport: " << outcome.folder << "/report.html\n";
+  }
+
+  Inputs inputs;
+  lab::Comparison comparison;
+};
+
+}  // namespace
+
+void add_training_commands(CLI::App& app) {
+  add_command<Train>(app, "train",
+                     "Train a model. Without --epochs, until the validation loss stops falling");
+  add_command<Compare>(app, "compare",
+                       "Train with several optimizers, from the same weights and batches");
+}
+
+}  // namespace gradus::cli

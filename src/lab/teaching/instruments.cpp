@@ -1,0 +1,135 @@
+#include "lab/teaching/instruments.hpp"
+
+#include "gradus/io/atomic_file.hpp"
+#include "gradus/optim/registry.hpp"
+#include "lab/csv_text.hpp"
+#include "lab/teaching/json.hpp"
+
+namespace gradus::lab {
+namespace {
+
+using Records = std::vector<optim::LayerRecord>;
+
+constexpr std::size_t opening_steps = 3;
+
+std::string csv_row(std::vector<std::string> cells, const std::vector<double>& numbers) {
+  std::transform(numbers.begin(), numbers.end(), std::back_inserter(cells), number_cell);
+  return csv_line(cells);
+}
+
+std::string layers_csv(const Records& records) {
+  std::string text = "step,parameter,gradient_norm,weight_norm,update_norm,update_ratio,lr,p,rho\n";
+  for (const optim::LayerRecord& record : records) {
+    text += csv_row({concat_text(record.step), text_cell(record.parameter)},
+                    {record.gradient_norm, record.weight_norm, record.update_norm,
+                     record.update_ratio(), record.lr, record.p, record.rho});
+  }
+  return text;
+}
+
+std::string histograms_csv(const Records& records) {
+  std::string text = "step,parameter,quantity,count,low,high\n";
+  for (const optim::LayerRecord& record : records) {
+    for (const optim::Histogram& histogram : record.histograms) {
+      const auto add_bin = [&](Index count, double low, double high) {
+        text += csv_row({concat_text(record.step), text_cell(record.parameter),
+                         text_cell(histogram.quantity), concat_text(count)},
+                        {low, high});
+      };
+      if (histogram.zeros > 0) {
+        add_bin(histogram.zeros, 0, 0);
+      }
+      for (const auto& [bin, count] : histogram.counts) {
+        add_bin(count, optim::Histogram::edge(bin), optim::Histogram::edge(bin + 1));
+      }
+    }
+  }
+  return text;
+}
+
+// A resumed run saw only its own steps, so it leaves the earlier file alone. Returns the path.
+std::string write_csv(const OutputFolder& folder, const std::string& name, Index first_step,
+                      const std::string& text) {
+  std::string path = folder.file(
+      concat_text(name, first_step > 1 ? concat_text("-from-", first_step) : "", ".csv"));
+  write_file_atomically(path, text);
+  return path;
+}
+
+}  // namespace
+
+void InstrumentOptions::check(const std::string& optimizer) const {
+  if (!watch.empty()) {
+    optim::make_rule(optimizer, {.epochs = 1, .steps_per_epoch = 1});  // it must be element-wise
+  }
+}
+
+Instruments::Instruments(InstrumentOptions options, const nn::Module& model,
+                         const optim::Optimizer& optimizer, FitOptions& fit)
+    : options_(std::move(options)) {
+  if (!options_.watch.empty()) {
+    fit.probes.push_back(&watch_.emplace(model, optimizer, options_.watch,
+                                         [this](const optim::WatchedStep& step) { keep(step); }));
+  }
+  if (options_.inspect) {
+    fit.probes.push_back(&inspector_.emplace(model, optimizer, options_.inspect_every));
+  }
+}
+
+void Instruments::keep(const optim::WatchedStep& step) {
+  const optim::ExplainedStep& explained = step.explained;
+  std::vector<double> numbers{step.unclipped_gradient,   explained.gradient, step.lr,
+                              explained.before,          step.stored,        explained.theta,
+                              explained.effective_rate()};
+  numbers.insert(numbers.end(), explained.state.begin(), explained.state.end());
+  watch_rows_ += csv_row({concat_text(step.step)}, numbers);
+  first_watched_ = first_watched_ > 0 ? first_watched_ : step.step;
+
+  if (options_.watch_steps.empty()) {
+    explained_.resize(std::min(explained_.size(), opening_steps));  // the last one is last no more
+    explained_.push_back(step);
+  } else if (std::ranges::count(options_.watch_steps, step.step) > 0) {
+    explained_.push_back(step);
+  }
+}
+
+std::string Instruments::watched_text() const {
+  std::string text;
+  for (const optim::WatchedStep& step : explained_) {
+    text += concat_text(options_.watch, ", ", to_text(step), "\n");
+  }
+  for (const Index step : options_.watch_steps) {
+    if (std::ranges::count(explained_, step, &optim::WatchedStep::step) == 0) {
+      text += concat_text("This run took no step ", step, " of ", options_.watch, "\n");
+    }
+  }
+  return text;
+}
+
+std::string Instruments::write(const OutputFolder& folder) const {
+  std::string text = watched_text();
+  if (watch_ && !watch_rows_.empty()) {
+    std::vector<std::string> header{
+        "step",   "unclipped_gradient", "gradient", "lr", "before", "stored",
+        "traced", "effective_rate"};
+    std::ranges::transform(watch_->slots(), std::back_inserter(header), text_cell);
+    text += concat_text(
+        "Watch: ", write_csv(folder, "watch", first_watched_, csv_line(header) + watch_rows_),
+        "\n");
+  }
+  if (inspector_ && !inspector_->records().empty()) {
+    const Records& records = inspector_->records();
+    text += concat_text(
+        "Inspector: ", write_csv(folder, "inspector", records[0].step, layers_csv(records)), ", ",
+        write_csv(folder, "histograms", records[0].step, histograms_csv(records)), "\n");
+  }
+  return text;
+}
+
+void Instruments::add_to(Report& report) const {
+  if (inspector_ && !inspector_->records().empty()) {
+    report.add_section(inspector_section_json(inspector_->records()));
+  }
+}
+
+}  // namespace gradus::lab

@@ -1,0 +1,142 @@
+#include "gradus/optim/inspector.hpp"
+
+#include "gradus/ops/arithmetic.hpp"
+#include "gradus/ops/math.hpp"
+#include "gradus/optim/explained_step.hpp"
+#include "gradus/runtime/random.hpp"
+
+namespace gradus::optim {
+namespace {
+
+// A record costs about as much as a step of a small model. Later gaps are a share of the run so
+// far, so that a run of any length has a few hundred records at most.
+constexpr Index shortest_gap = 16;
+constexpr Index steps_per_gap = 32;
+
+double norm(const Tensor& values) {
+  return std::sqrt(square(values.detach()).sum().item());
+}
+
+// The same elements of any array that is shaped like `layout`: one from each of some equal
+// stretches. They are scattered, since a fixed stride could fall on a single column.
+std::vector<double> sample(const Array& array, const Array& layout) {
+  const Array values = array.laid_out_like(layout);
+  const Index size = values.numel();
+  const Index count = std::min(size, Inspector::most_sampled);
+  std::vector<double> picked(count);
+  with_float_type(values.dtype(), [&]<class T>(T) {
+    for (Index i = 0; i < count; ++i) {
+      const auto within = static_cast<Index>(RandomStream().bits(i) % (size / count));
+      picked[i] = values.data<T>()[i * size / count + within];
+    }
+  });
+  return picked;
+}
+
+// An l_p rule's p and rho are lines of its trace, and the same for every element.
+void read_lp_norm(const Rule& rule, Step<Index> step, LayerRecord& record) {
+  const std::vector<double> state(rule.slots().size());
+  for (const TraceLine& line : explain_step(rule, record.lr, step, 0, 0, state).lines) {
+    if (line.name == "p") {
+      record.p = line.value;
+    } else if (line.name == "rho" && !std::isnan(record.p)) {
+      record.rho = line.value;
+    }
+  }
+}
+
+}  // namespace
+
+double Histogram::edge(int bin) {
+  return std::pow(10, static_cast<double>(bin) / bins_per_decade);
+}
+
+void Histogram::add(double value) {
+  if (value == 0) {
+    ++zeros;
+  } else if (std::isfinite(value)) {
+    ++counts[static_cast<int>(std::floor(bins_per_decade * std::log10(std::abs(value))))];
+  }
+}
+
+Inspector::Inspector(const nn::Module& model, const Optimizer& optimizer, Index every)
+    : optimizer_(optimizer), every_(every) {
+  throw_unless(every >= 0, "Inspector: every cannot be negative, but it is ", every);
+  for (const auto& [name, parameter] : model.named_parameters()) {
+    if (const auto place = optimizer.place_of(parameter)) {
+      layers_.push_back({name, *place});
+    }
+  }
+  throw_unless(!layers_.empty(), "Inspector: the optimizer trains no parameter of this model");
+}
+
+void Inspector::before_clipping() {
+  if (!is_due()) {
+    return;
+  }
+  for (Layer& layer : layers_) {
+    const Tensor gradient = optimizer_.parameters()[layer.index].grad();
+    if (gradient.defined() && !layer.gradient_norm) {
+      layer.gradient_norm = norm(gradient);
+    }
+  }
+}
+
+void Inspector::before_step() {
+  if (!is_due()) {
+    return;
+  }
+  before_clipping();  // for a loop that does not clip
+  for (Layer& layer : layers_) {
+    const Tensor& parameter = optimizer_.parameters()[layer.index];
+    if (layer.gradient_norm && !layer.weights.defined()) {
+      layer.weights = parameter.array().clone();
+      layer.gradients = sample(parameter.grad().array(), layer.weights);
+    }
+  }
+}
+
+void Inspector::after_step() {
+  const Index step = optimizer_.steps_taken();
+  if (step < next_step_) {
+    return;
+  }
+  for (Layer& layer : layers_) {
+    if (layer.weights.defined()) {
+      records_.push_back(measure(layer));
+    }
+    layer = {layer.name, layer.index};
+  }
+  next_step_ = step + (every_ > 0 ? every_ : std::max(shortest_gap, step / steps_per_gap));
+}
+
+LayerRecord Inspector::measure(const Layer& layer) const {
+  const Tensor update = optimizer_.parameters()[layer.index].detach() - Tensor(layer.weights);
+  LayerRecord record{.step = optimizer_.steps_taken(),
+                     .parameter = layer.name,
+                     .gradient_norm = layer.gradient_norm.value_or(0),
+                     .weight_norm = norm(layer.weights),
+                     .update_norm = norm(update),
+                     .lr = optimizer_.lr(optimizer_.group_of(layer.index))};
+
+  Histogram& rates = record.histograms.emplace_back(Histogram{"effective_rate"});
+  const std::vector<double> changes = sample(update.array(), layer.weights);
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    rates.add(changes[i] / layer.gradients[i]);
+  }
+
+  if (const auto* elementwise = dynamic_cast<const ElementwiseOptimizer*>(&optimizer_)) {
+    const Rule& rule = elementwise->rule_of(layer.index);
+    const ElementwiseOptimizer::State& state = elementwise->state_of(layer.index);
+    for (std::size_t slot = 0; slot < state.slots.size(); ++slot) {
+      Histogram& histogram = record.histograms.emplace_back(Histogram{rule.slots()[slot]});
+      for (const double value : sample(state.slots[slot], layer.weights)) {
+        histogram.add(value);
+      }
+    }
+    read_lp_norm(rule, {state.t, record.step}, record);
+  }
+  return record;
+}
+
+}  // namespace gradus::optim
