@@ -90,7 +90,11 @@ void power(Out<float> out, const In<float>& x, const In<float>& y) {
   wide = wide.exp();
   out = wide.cast<float>();
   redo_where(
-      out, [=](Index i) { const bool undefined = is_nan(out[i]); return !(x[i] > 0) || undefined; },
+      out,
+      [=](Index i) {
+        const bool undefined = is_nan(out[i]);
+        return !(x[i] > 0) || undefined;
+      },
       [=](Index i) { return std::pow(x[i], y[i]); });
 }
 
