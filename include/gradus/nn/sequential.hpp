@@ -9,6 +9,7 @@ class Sequential : public Module {
  public:
   Sequential() = default;
 
+/// From layers and containers. One `Sequential` alone is copied; `add` it to nest it.
   template <std::derived_from<Module>... Layers>
   Sequential(Layers... layers) {
     (add(std::move(layers)), ...);
