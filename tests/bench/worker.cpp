@@ -37,8 +37,8 @@ class Worker {
   Json time(const Json& job, double budget) {
     if (job != job_) {
       work_ = nullptr;
-      pool::trim();
       work_ = prepare(job);
+pool::trim();
       job_ = job;
       work_();
     }
