@@ -92,6 +92,24 @@ def optimizer_step(job: Job) -> Work:
     return step
 
 
+def lbfgs_step(job: Job) -> Work:
+    curvature = torch.linspace(1, 100, job["size"])
+
+    def work() -> None:
+        x = torch.ones_like(curvature, requires_grad=True)
+        optimizer: Any = torch.optim.LBFGS([x], max_iter=5)
+
+        def closure() -> Tensor:
+            optimizer.zero_grad()
+            loss = (curvature * x * x).sum()
+            torch.autograd.backward(loss)
+            return loss
+
+        optimizer.step(closure)
+
+    return work
+
+
 def op_both_ways(job: Job) -> Work:
     stored = load_file(job["path"])
     inputs = []
@@ -155,7 +173,8 @@ def variants_of(job: Job) -> list[Work]:
         return [prepare(job, layout) for layout in layouts_of(job)]
     if job["kind"] == "rule":
         return [optimizer_step(job)] if job["rule"] in RULES else []
-    others = {"op": op_both_ways, "save": file_transfer, "load": file_transfer, "train": real_epoch}
+    others = {"op": op_both_ways, "lbfgs": lbfgs_step, "save": file_transfer, "load": file_transfer,
+              "train": real_epoch}
     return [others[job["kind"]](job)]
 
 

@@ -75,6 +75,20 @@ Work optimizer_step(const Json& job) {
   return [optimizer] { optimizer->step(); };
 }
 
+// Five iterations on a badly scaled bowl, from a fresh start.
+Work lbfgs_step(const Json& job) {
+  return [curvature = linspace(1, 100, job.at("size"))] {
+    const Tensor x = ones_like(curvature).requires_grad_();
+    optim::Lbfgs optimizer({x}, {.max_iter = 5});
+    optimizer.step([&] {
+      optimizer.zero_grad();
+      Tensor loss = (curvature * x * x).sum();
+      loss.backward();
+      return loss;
+    });
+  };
+}
+
 const testing::OpCase& op_of(const Json& job) {
   return find_by_name(testing::op_cases(), job.at("op").get<std::string>(), "op");
 }
@@ -127,7 +141,7 @@ Work prepare(const Json& job) {
       {"step", training_step},
       {"infer", inference},
       {"rule", optimizer_step},
-      {"op", op_both_ways},
+      {"lbfgs", lbfgs_step}, {"op", op_both_ways},
       {"save", file_transfer},
       {"load", file_transfer},
       {"fit", training_epoch},

@@ -1,8 +1,8 @@
 """What the benchmark times, and each workload's target.
 
 A job's kind is one of: "step" (zero_grad, forward, cross-entropy, backward, Adam), "infer",
-"rule" (one optimizer step), "op" (forward and backward), "save", "load", "fit" (an epoch on
-generated pixels), and the yardsticks "peak" and "loop".
+"rule" and "lbfgs" (one optimizer step), "op" (forward and backward), "save", "load", "fit" (an
+epoch on generated pixels), and the yardsticks "peak" and "loop".
 """
 
 import math
@@ -97,14 +97,15 @@ def rules(names: list[str]) -> list[Workload]:
     def job(kind: str, rule: str, size: int) -> Job:
         return {"kind": kind, "rule": rule, "size": size}
 
-    built_in = [name for name in names if name != "lbfgs"]
-    targets = {"lpsgdm": 3, "sc-adagrad": 2}
+    targets = {("lpsgdm", 1_000_000): 3, ("sc-adagrad", 1_000_000): 2}
     large = 25_000_000
-    return [Workload(f"rule {name}, {size:,}", job("rule", name, size),
-                     targets.get(name, 1) if size > 1000 else 1, 0.1)
-            for name in built_in + ["adabelief"] for size in (1000, 1_000_000)] + [
+    against_peers = [
+        Workload(f"rule {name}, {size:,}", job("lbfgs" if name == "lbfgs" else "rule", name, size),
+                 targets.get((name, size), 1), 0.1)
+        for name in names + ["adabelief"] for size in (1000, 1_000_000)]
+    return against_peers + [
         Workload(f"rule {name}, {large:,}", job("rule", name, large), 1 / 1.15, 0.1,
-                 rival=job("loop", name, large)) for name in built_in]
+                 rival=job("loop", name, large)) for name in names if name != "lbfgs"]
 
 
 def ops(expressions: dict[str, str], path: str) -> list[Workload]:
