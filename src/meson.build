@@ -38,13 +38,20 @@ pkgconfig.generate(
 
 lab_option = get_option('lab').disable_auto_if(meson.is_subproject())
 zlib = dependency('zlib', required: lab_option)
+stb = dependency('stb', include_type: 'system', required: lab_option)
+exif = dependency('libexif', required: lab_option)
+csv = compiler.find_library('csv', has_headers: 'csv.h', required: lab_option)
+reader_libraries = [zlib, stb, exif, csv, dependency('iconv', required: lab_option)]
 cli11 = dependency('CLI11', include_type: 'system', required: lab_option)
 chart_js = get_option('chartjs')
 lab_option = lab_option.require(
   import('fs').is_file(chart_js),
   error_message: 'Chart.js is not at ' + chart_js + '; set -Dchartjs',
 )
-builds_lab = lab_option.allowed() and zlib.found() and cli11.found()
+builds_lab = lab_option.allowed() and cli11.found()
+foreach needed : reader_libraries
+  builds_lab = builds_lab and needed.found()
+endforeach
 summary('gradus-lab and the gradus program', builds_lab, bool_yn: true)
 
 if builds_lab
@@ -57,23 +64,24 @@ if builds_lab
     'gradus-lab',
     lab_sources,
     cpp_args: '-DGRADUS_VERSION="' + meson.project_version() + '"',
-    dependencies: [gradus_dep, json, zlib, cli11],
+    dependencies: [gradus_dep, json, reader_libraries, cli11],
     include_directories: all_headers,
+    link_whole: formats_library,
     override_options: ['cpp_std=c++20', 'optimization=1'],  # the arithmetic is all in the core
     version: meson.project_version(),
     install: true,
   )
   gradus_lab_dep = declare_dependency(
     compile_args: vector_flags,  # for a user's own rules
-    dependencies: [gradus_dep, zlib],
+    dependencies: [gradus_dep, reader_libraries],
     link_with: gradus_lab_library,
   )
   meson.override_dependency('gradus-lab', gradus_lab_dep)
   pkgconfig.generate(
     name: 'gradus-lab',
     description: 'The data readers, studies and commands of Gradus',
-    libraries: ['-L${libdir}', '-lgradus-lab'],
-    requires: ['gradus', 'zlib'],
+    libraries: ['-L${libdir}', '-lgradus-lab', '-lcsv'],
+    requires: ['gradus', 'zlib', 'stb', 'libexif'],
     extra_cflags: vector_flags,
   )
 endif

@@ -21,23 +21,48 @@ InputFile::InputFile(const std::string& path) : file_(nullptr, gzclose) {
   gzbuffer(file_.get(), buffer_bytes);
 }
 
-bool InputFile::may_hold(double size) {
+Index InputFile::plausible_bytes() const {
   constexpr Index usual_compression = 8;
-  const bool packed = gzdirect(file_.get()) == 0;
-  if (size <= static_cast<double>(stored_bytes_ * (packed ? usual_compression : 1))) {
-    return true;
-  }
-  if (!packed) {
-    return false;
-  }
-  // Blank images do pack that well, and only unpacking them can tell.
+  return stored_bytes_ * (is_packed() ? usual_compression : 1);
+}
+
+Index InputFile::count_rest(double enough) {
   const z_off_t start = gztell(file_.get());
-  std::vector<std::byte> discarded(buffer_bytes);
-  while (read(discarded.data(), buffer_bytes) == buffer_bytes) {
+  if (!is_packed()) {
+    return stored_bytes_ - start;
   }
-  const z_off_t end = gztell(file_.get());
+  std::vector<std::byte> discarded(buffer_bytes);
+  Index count = 0;
+  while (static_cast<double>(count) <= enough && gzeof(file_.get()) == 0) {
+    count += read(discarded.data(), buffer_bytes);
+  }
   gzseek(file_.get(), start, SEEK_SET);
-  return size <= static_cast<double>(end - start);
+  return count;
+}
+
+// Blank images do pack better than is usual, and only unpacking them can tell.
+bool InputFile::may_hold(double size) {
+  return size <= static_cast<double>(plausible_bytes()) ||
+         size <= static_cast<double>(count_rest(size));
+}
+
+std::string InputFile::read_all(Index limit) {
+  std::string bytes;
+  const auto append = [&](Index most) {
+    const Index held = std::ssize(bytes);
+    bytes.resize(held + most);
+    bytes.resize(held + read(bytes.data() + held, most));
+  };
+  // Most packed files end within their plausible size, and are then unpacked only once.
+  while (is_packed() && plausible_bytes() <= limit && std::ssize(bytes) < plausible_bytes() &&
+         gzeof(file_.get()) == 0) {
+    append(buffer_bytes);
+  }
+  const Index rest = count_rest(static_cast<double>(limit));
+  throw_unless(std::ssize(bytes) + rest <= limit, "it holds more than the limit of ", limit >> 20,
+               " MiB");
+  append(rest);
+  return bytes;
 }
 
 Index InputFile::read(void* to, Index size) {

@@ -22,7 +22,18 @@ class InputFile {
   // Returns how many bytes there were; fewer than `size` only at the end.
   Index read(void* to, Index size);
 
+  // All that is left, which must be at most `limit` bytes.
+  std::string read_all(Index limit);
+
  private:
+  bool is_packed() const { return gzdirect(file_.get()) == 0; }
+
+  // As many bytes as a file of this size usually gives.
+  Index plausible_bytes() const;
+
+  // How many bytes are left, counted without keeping them, and only until they pass `enough`.
+  Index count_rest(double enough);
+
   std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
   Index stored_bytes_ = 0;
 };

@@ -1,5 +1,26 @@
-lab_sources += files(
+# Apart from the rest of gradus-lab, so that the loops over cells and pixels are optimised further.
+formats_library = static_library(
+  'formats',
+  'array_folder.cpp',
+  'cell_text.cpp',
+  'cifar.cpp',
+  'column_numbers.cpp',
+  'csv_layout.cpp',
+  'csv_reader.cpp',
+  'features.cpp',
+  'gallery.cpp',
   'idx.cpp',
+  'image.cpp',
+  'image_folder.cpp',
   'input_file.cpp',
+  'npy.cpp',
+  'samples.cpp',
+  'table.cpp',
+  'table_task.cpp',
+  'target.cpp',
   'task.cpp',
+  'variable.cpp',
+  dependencies: reader_libraries,
+  include_directories: all_headers,
+  override_options: ['cpp_std=c++20', 'optimization=2'],
 )

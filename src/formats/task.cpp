@@ -1,18 +1,19 @@
 #include "gradus/formats/task.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <numbers>
 
-#include "gradus/formats/idx.hpp"
+#include "formats/cell_text.hpp"
+#include "formats/readers.hpp"
 #include "gradus/ops/create.hpp"
 #include "gradus/runtime/options.hpp"
 
 namespace gradus {
 namespace {
-
-namespace fs = std::filesystem;
 
 Task load_fashion_mnist() {
   const char* setting = std::getenv("GRADUS_DATA");
@@ -23,8 +24,8 @@ Task load_fashion_mnist() {
                ". On Debian or Ubuntu, run 'apt install dataset-fashion-mnist'. Elsewhere, "
                "download the four .gz files from https://github.com/zalandoresearch/fashion-mnist "
                "and give their folder as the data");
-  Task task = read_idx_folder(folder);
-  task.class_names = {"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat",
+  Task task = read_array_folder(folder);
+  task.schema.class_names = {"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat",
                       "Sandal",      "Shirt",   "Sneaker",  "Bag",   "Ankle boot"};
   return task;
 }
@@ -48,7 +49,11 @@ Dataset draw_spirals(Index count, Index arms, RandomStream stream) {
 }
 
 Task make_spirals() {
-  return {"spirals", draw_spirals(3000, 3, {1}), draw_spirals(900, 3, {2}), {"0", "1", "2"}};
+  const Schema schema{.class_names = {"0", "1", "2"},
+                      .features = {{"x"}, {"y"}},
+                      .target = "arm",
+                      .columns = {"x", "y", "arm"}};
+  return {"", draw_spirals(3000, 3, {1}), draw_spirals(900, 3, {2}), schema};
 }
 
 struct NamedTask {
@@ -64,23 +69,113 @@ constexpr std::array named_tasks{
     NamedTask{"spirals", "3,900 generated points on three spiral arms", make_spirals},
 };
 
+// An option that the data has no use for is a misunderstanding, which must not pass in silence.
+void refuse_unused(const DataOptions& options, Source source) {
+  const auto check = [](bool given, bool usable, const char* option, const char* users) {
+    throw_unless(!given || usable, option, " is for ", users, " only");
+  };
+  const bool is_table = source == Source::table;
+  check(!options.target.empty(), is_table || source == Source::cifar, "--target", "tables");
+  check(options.kind == TaskKind::regression, is_table, "--task regression", "tables");
+  check(!options.ignore.empty(), is_table, "--ignore", "tables");
+  check(!options.keep.empty(), is_table, "--keep", "tables");
+  check(!options.categorical.empty(), is_table, "--categorical", "tables");
+  check(options.size.has_value(), source == Source::images, "--size", "folders of images");
+  check(!options.test.empty(), is_table || source == Source::images, "--test",
+        "tables and folders of images");
+}
+
+Task read_task(const std::string& path, const DataOptions& options) {
+  const Source source = source_of(path);
+  refuse_unused(options, source);
+  switch (source) {
+    case Source::named:
+      return find_by_name(named_tasks, path, "data").load();
+    case Source::table:
+      return make_task(read_table_for(path, options.table, options.schema), options);
+    case Source::images:
+      return read_image_folder(path, options);
+    case Source::cifar:
+      return read_cifar_folder(path, options.target);
+    case Source::arrays:
+      return read_array_folder(path);
+    case Source::image:
+      break;
+  }
+  throw_error("one image is not enough to train on. ", image_layout_help);
+}
+
+// A trained model's last layer still serves if it knows every class of the task.
+void keep_class_order(Task& task, const Schema& trained) {
+  std::map<std::uint64_t, Index> known;
+  for (Index label = 0; label < std::ssize(trained.class_names); ++label) {
+    known.emplace(identity_of(trained.class_names[label], trained.match_case), label);
+  }
+  std::vector<Index> new_labels;
+  for (const std::string& name : task.schema.class_names) {
+    const auto found = known.find(identity_of(name, trained.match_case));
+    if (found == known.end()) {
+      return;
+    }
+    new_labels.push_back(found->second);
+  }
+  if (new_labels.empty() || task.schema.class_names == trained.class_names) {
+    return;
+  }
+  task.schema.class_names = trained.class_names;
+  task.train = task.train.relabeled(new_labels);
+  task.test = task.test.relabeled(new_labels);
+  if (task.validation) {
+    task.validation = task.validation->relabeled(new_labels);
+  }
+}
+
+// "iris" for "data/iris.csv.gz".
+std::string short_name(const std::string& path) {
+  if (source_of(path) == Source::named) {
+    return path;
+  }
+  const fs::path whole = fs::canonical(path);
+  if (fs::is_directory(whole)) {
+    return whole.filename();
+  }
+  return (whole.extension() == ".gz" ? whole.stem() : whole).stem();
+}
+
 }  // namespace
 
-Task load_task(const std::string& name_or_path) {
+Source source_of(const std::string& name_or_path) {
   std::vector<std::string> names;
   for (const NamedTask& task : named_tasks) {
     if (name_or_path == task.name) {
-      return task.load();
+      return Source::named;
     }
     names.emplace_back(task.name);
   }
   std::error_code error;
   const fs::file_status status = fs::status(name_or_path, error);
-  throw_unless(fs::exists(status), "cannot read the data '", name_or_path, "': ", error.message(),
-               ". Give a folder of IDX files, or one of ", join_text(names));
-  throw_unless(fs::is_directory(status), "cannot read the data '", name_or_path,
-               "': give the folder that holds the IDX files, not a file");
-  return read_idx_folder(name_or_path);
+  throw_unless(fs::exists(status), error.message(), ". Give a table, a folder, or one of ",
+               join_text(names));
+  if (!fs::is_directory(status)) {
+    return is_image_file(name_or_path) ? Source::image : Source::table;
+  }
+  if (holds_cifar(name_or_path)) {
+    return Source::cifar;
+  }
+  return holds_arrays(name_or_path) ? Source::arrays : Source::images;
+}
+
+Task load_task(const std::string& name_or_path, const DataOptions& options) try {
+  Task task = read_task(name_or_path, options);
+  task.name = short_name(name_or_path);
+  task.schema.sample_shape = task.train.sample_shape();
+  task.schema.pixels = task.train.has_pixels();
+  if (options.schema) {
+    keep_class_order(task, *options.schema);
+  }
+  return task;
+} catch (const std::runtime_error& error) {
+  throw_error("the data '", name_or_path, "': ", error.what());
 }
 
 std::vector<std::vector<std::string>> task_help() {

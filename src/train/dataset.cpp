@@ -84,6 +84,12 @@ Dataset Dataset::subset(std::span<const Index> positions) const {
   return part;
 }
 
+Dataset Dataset::relabeled(std::span<const Index> new_labels) const {
+  Dataset result = *this;
+  result.targets_ = index_select(tensor(new_labels), 0, targets_).array();
+  return result;
+}
+
 Dataset Dataset::normalized(const Normalization& normalization) const {
   Dataset result = *this;
   result.normalization_ = normalization;

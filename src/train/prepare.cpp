@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/compare.hpp"
@@ -14,43 +13,55 @@
 namespace gradus {
 
 // The hashes shuffle the rows, and bring duplicates together. Each class gives up its first rows.
-Split hold_out(const Dataset& data, double fraction) {
+SplitPositions hold_out(std::span<const std::uint64_t> hashes, std::span<const Index> classes,
+                        double fraction) {
   throw_unless(fraction > 0 && fraction < 1,
                "hold_out: the fraction must be between 0 and 1, but it is ", fraction);
-  const std::vector<std::uint64_t> hashes = data.input_hashes();
+  throw_unless(hashes.size() == classes.size(), "hold_out: there are ", hashes.size(),
+               " hashes, but ", classes.size(), " classes");
+  struct Row {
+    std::uint64_t hash;
+    Index label;
+    Index position;
+  };
+  std::vector<Row> order;
+  std::map<Index, double> owed;
+  for (Index i = 0; i < std::ssize(hashes); ++i) {
+    order.push_back({hashes[i], classes[i], i});
+    owed[classes[i]] += fraction;
+  }
+  std::sort(order.begin(), order.end(), [](const Row& a, const Row& b) {
+    return std::tie(a.hash, a.label) < std::tie(b.hash, b.label);
+  });
+
+  std::vector<bool> is_held(order.size());
+  for (auto first = order.begin(); first != order.end();) {
+    const auto end =
+        std::find_if(first, order.end(), [&](const Row& row) { return row.hash != first->hash; });
+    const bool held = 2 * owed[first->label] >= static_cast<double>(end - first);
+    for (; held && first != end; ++first) {
+      is_held[first->position] = true;
+      owed[first->label] -= 1;
+    }
+    first = end;
+  }
+
+  SplitPositions split;
+  for (Index i = 0; i < std::ssize(order); ++i) {
+    (is_held[i] ? split.held_out : split.kept).push_back(i);
+  }
+  throw_unless(!split.kept.empty() && !split.held_out.empty(), "hold_out: the ", order.size(),
+               " rows are too few, or too much alike, to set ", fraction, " of them aside");
+  return split;
+}
+
+Split hold_out(const Dataset& data, double fraction) {
   const Tensor targets = data.targets();
   const std::vector<Index> classes = data.has_labels() && targets.dim() == 1
                                          ? targets.to_vector<Index>()
                                          : std::vector<Index>(data.size());
-  std::map<Index, double> owed;
-  for (const Index label : classes) {
-    owed[label] += fraction;
-  }
-
-  std::vector<Index> order(data.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](Index a, Index b) {
-    return std::tie(hashes[a], classes[a]) < std::tie(hashes[b], classes[b]);
-  });
-  std::vector<bool> is_held(data.size());
-  for (auto first = order.begin(); first != order.end();) {
-    const auto end =
-        std::find_if(first, order.end(), [&](Index row) { return hashes[row] != hashes[*first]; });
-    const bool held = 2 * owed[classes[*first]] >= static_cast<double>(end - first);
-    for (; first != end; ++first) {
-      is_held[*first] = held;
-      owed[classes[*first]] -= held ? 1 : 0;
-    }
-  }
-
-  std::vector<Index> kept;
-  std::vector<Index> held_out;
-  for (Index row = 0; row < data.size(); ++row) {
-    (is_held[row] ? held_out : kept).push_back(row);
-  }
-  throw_unless(!kept.empty() && !held_out.empty(), "hold_out: the ", data.size(),
-               " rows are too few, or too much alike, to set ", fraction, " of them aside");
-  return {data.subset(kept), data.subset(held_out)};
+  const SplitPositions split = hold_out(data.input_hashes(), classes, fraction);
+  return {data.subset(split.kept), data.subset(split.held_out)};
 }
 
 Normalization fit_normalization(const Dataset& data) {

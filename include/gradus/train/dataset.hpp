@@ -39,12 +39,16 @@ class Dataset {
   Index size() const { return std::ssize(*rows_); }
   Shape sample_shape() const { return inputs_.shape().without(0); }
   bool has_labels() const { return !is_floating(targets_.dtype()); }
+  bool has_pixels() const { return inputs_.dtype() == DType::u8; }
 
   /// Every sample's target.
   Tensor targets() const;
 
   /// The samples at these positions.
   Dataset subset(std::span<const Index> positions) const;
+
+  /// The same samples, with each label k replaced by `new_labels[k]`.
+  Dataset relabeled(std::span<const Index> new_labels) const;
 
   /// The same samples, normalised as they are gathered.
   Dataset normalized(const Normalization& normalization) const;

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gradus/autograd/tensor.hpp"
+
+namespace gradus {
+
+/// What a reader chose, skipped or filled in, a line each, for the user to check.
+using Notes = std::vector<std::string>;
+
+/// Texts stored end to end, since a table may have hundreds of millions.
+class Cells {
+ public:
+  void push_back(std::string_view cell) {
+    text_ += cell;
+    bounds_.push_back(text_.size());
+  }
+
+  Index size() const { return std::ssize(bounds_) - 1; }
+  bool all_empty() const { return text_.empty(); }
+  std::string_view operator[](Index i) const {
+    return {text_.data() + bounds_[i], bounds_[i + 1] - bounds_[i]};
+  }
+
+ private:
+  std::string text_;
+  std::vector<std::uint32_t> bounds_{0};
+};
+
+struct Column {
+  std::string name;                  ///< "column 3" where the file gives none
+  Cells cells = {};                  ///< without the spaces around them; none for an array
+  std::vector<double> numbers = {};  ///< for each row; NaN where it holds no number
+  std::vector<Index> words = {};     ///< the rows that hold neither a number nor a missing value
+
+  /// Why the numbers cannot be trusted, if so. It matters only once the column is used.
+  std::string doubt = {};
+};
+
+struct Table {
+  std::vector<Column> columns;
+  std::vector<Index> row_numbers;  ///< as a spreadsheet shows them
+  bool has_header = false;
+  Notes notes;
+
+  Index rows() const { return std::ssize(row_numbers); }
+
+  /// The column with this name, or else the only one that differs in letter case; null if none.
+  const Column* find(std::string_view name) const;
+
+  /// "row 7, column 'mass'", for messages.
+  std::string place(Index row, const Column& column) const;
+};
+
+/// The first two are worked out from the file, and needed only where it is ambiguous.
+struct TableOptions {
+  std::optional<bool> header = {};
+  std::optional<char> decimal = {};  ///< '.' or ','
+  std::string encoding = "UTF-8";    ///< as `iconv` names it
+};
+
+/// A CSV or TSV file, gzipped or not, or a two-dimensional .npy file. `expected` are names that
+/// help to tell the header.
+Table read_table(const std::string& path, const TableOptions& options = {},
+                 const std::vector<std::string>& expected = {});
+
+/// From [rows, columns]. NaN is a missing value.
+Table to_table(const Tensor& values);
+
+}  // namespace gradus

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gradus/runtime/index.hpp"
+
+// What the text of one cell, or one name, means.
+namespace gradus {
+
+// Without the white space around it, no-break spaces included.
+std::string_view trimmed(std::string_view text);
+
+// With A to Z in lower case.
+std::string folded(std::string_view text);
+
+// Whether the text is, in any case, one of these lower-case words.
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words);
+
+// In quotes, on one line and cut to a readable length, for a message.
+std::string shown(std::string_view text);
+
+// The first few items, and how many more there are.
+std::string short_list(const std::vector<std::string>& items);
+
+// "1 row", "2 rows".
+std::string counted(Index count, std::string_view noun);
+
+// Empty, or one of the usual ways to write that, such as NA.
+bool is_missing(std::string_view cell);
+
+struct Number {
+  double value;
+  std::string_view unit = {};  // "%", a currency's sign, or nothing
+};
+
+// A finite number as spreadsheets show them: 1.5e3, +2, 1,234.50, $5, (5) for -5, 12% for 0.12.
+std::optional<Number> to_number(std::string_view cell, char decimal_mark);
+
+// With either decimal mark.
+bool is_number(std::string_view cell);
+
+// A hash that is equal for two ways to write one value: "1.0" and "1", "NA" and "", "a  b" and
+// "a b", and unless `match_case`, "Red" and "red".
+std::uint64_t identity_of(std::string_view cell, bool match_case);
+std::uint64_t identity_of(double number);
+
+constexpr std::uint64_t missing_identity = 0;
+
+}  // namespace gradus

@@ -1,0 +1,110 @@
+#include "formats/column_numbers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "formats/cell_text.hpp"
+#include "gradus/runtime/parallel.hpp"
+
+namespace gradus {
+namespace {
+
+constexpr Index enough_votes = 25;
+constexpr Index cost_of_a_cell = 32;
+
+struct Evidence {
+  std::optional<char> mark;
+  std::optional<Index> ambiguous_row;  // such as 1,234, which is a number either way
+};
+
+// By a vote, so that one mistyped cell takes the blame and not all the others.
+Evidence weigh_marks(const Cells& cells) {
+  Evidence evidence;
+  Index points = 0;
+  Index commas = 0;
+  for (Index row = 0; row < cells.size() && points + commas < enough_votes; ++row) {
+    const std::string_view cell = cells[row];
+    if (std::none_of(cell.begin(), cell.end(), [](char c) { return c == '.' || c == ','; })) {
+      continue;
+    }
+    const bool with_point = to_number(cell, '.').has_value();
+    const bool with_comma = to_number(cell, ',').has_value();
+    if (with_point != with_comma) {
+      ++(with_point ? points : commas);
+    } else if (with_point && !evidence.ambiguous_row) {
+      evidence.ambiguous_row = row;
+    }
+  }
+  if (points + commas > 0) {
+    evidence.mark = commas > points ? ',' : '.';
+  }
+  return evidence;
+}
+
+// "5" and "$5" may share a column, but "5" and "5%" would be a hundred times apart.
+bool may_mix(std::string_view a, std::string_view b) {
+  return a == b || ((a.empty() || b.empty()) && a != "%" && b != "%");
+}
+
+void read_column(const Table& table, Column& column, char mark) {
+  const auto doubt = [&](Index row, const auto&... cause) {
+    if (column.doubt.empty()) {
+      column.doubt = concat_text(table.place(row, column), ": ", shown(column.cells[row]), cause...);
+    }
+  };
+  column.numbers.assign(table.rows(), NAN);
+  std::optional<std::string_view> unit;
+  for (Index row = 0; row < table.rows(); ++row) {
+    const std::string_view cell = column.cells[row];
+    if (const std::optional<Number> number = to_number(cell, mark)) {
+      column.numbers[row] = number->value;
+      if (number->value != 0 && unit != number->unit) {
+        if (unit && !may_mix(*unit, number->unit)) {
+          doubt(row, " has another unit than the numbers above it");
+        }
+        unit = unit && number->unit.empty() ? unit : number->unit;
+      }
+    } else if (!is_missing(cell)) {
+      column.words.push_back(row);
+    }
+  }
+  if (!column.words.empty() && is_number(column.cells[column.words[0]])) {
+    doubt(column.words[0], " is not a number, since the decimal mark here is '",
+          std::string(1, mark), "'");
+  }
+}
+
+}  // namespace
+
+void read_numbers(Table& table, char delimiter, std::optional<char> decimal_mark) {
+  const Index count = std::ssize(table.columns);
+  const Index cost = table.rows() * cost_of_a_cell;
+  std::vector<Evidence> evidence(count, {decimal_mark});
+  if (!decimal_mark) {
+    parallel_for(count, cost, [&](Index i) { evidence[i] = weigh_marks(table.columns[i].cells); });
+  }
+  std::set<char> marks;
+  for (const Evidence& of_column : evidence) {
+    if (of_column.mark) {
+      marks.insert(*of_column.mark);
+    }
+  }
+
+  parallel_for(count, cost, [&](Index i) {
+    Column& column = table.columns[i];
+    const auto [mark, ambiguous_row] = evidence[i];
+    if (!mark && ambiguous_row && marks.size() != 1) {
+      const std::string_view cell = column.cells[*ambiguous_row];
+      // Only where semicolons separate the cells does a point commonly group thousands.
+      if (delimiter == ';' || cell.find(',') != std::string_view::npos) {
+        column.doubt = concat_text(table.place(*ambiguous_row, column), ": ", shown(cell),
+                                   " may have a decimal mark or a thousands separator; give "
+                                   "--decimal point or --decimal comma");
+      }
+    }
+    read_column(table, column, mark.value_or(marks.size() == 1 ? *marks.begin() : '.'));
+  });
+}
+
+}  // namespace gradus

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+
+#include "gradus/formats/samples.hpp"
+
+// The readers behind `load_task` and `load_samples`. Those two add the path to any error.
+namespace gradus {
+
+namespace fs = std::filesystem;
+
+constexpr double test_share = 0.2;
+constexpr Index most_classes = 100'000;
+constexpr Index most_input_bytes = Index{16} << 30;  // of a table once encoded, or of all images
+
+constexpr auto image_layout_help =
+    "Give each class a folder of its own:\n"
+    "  pets/cat/1.jpg    or    pets/train/cat/1.jpg\n"
+    "  pets/dog/2.jpg          pets/train/dog/2.jpg\n"
+    "                          pets/test/cat/3.jpg, and likewise val/, if you have them";
+
+enum class Source { named, table, image, images, cifar, arrays };
+
+Source source_of(const std::string& name_or_path);
+
+Dataset unlabeled(const Tensor& inputs);
+
+// `read_table`, with errors that leave out the path. A schema helps to tell the header.
+Table read_table_for(const std::string& path, const TableOptions& options,
+                     const std::optional<Schema>& schema);
+
+bool is_npy_file(const fs::path& path);
+bool holds_arrays(const fs::path& folder);
+Task read_array_folder(const fs::path& folder);
+
+// Bytes stay bytes, and anything else becomes f32. Images get their channels first.
+Tensor read_sample_array(const fs::path& path);
+
+bool holds_cifar(const fs::path& folder);
+Task read_cifar_folder(const fs::path& folder, const std::string& target);
+
+// The shape that a trained model needs its images in; an error if it takes none.
+Shape image_shape_of(const Schema& schema);
+
+bool is_image_file(const fs::path& path);
+Task read_image_folder(const fs::path& folder, const DataOptions& options);
+Samples read_image_samples(const fs::path& file_or_folder, const Shape& shape);
+
+}  // namespace gradus
