@@ -19,6 +19,9 @@ std::string folded(std::string_view text);
 // Whether the text is, in any case, one of these lower-case words.
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words);
 
+// With "?" for each control character that a terminal would obey. Tabs and new lines stay.
+std::string printable(std::string_view text);
+
 // In quotes, on one line and cut to a readable length, for a message.
 std::string shown(std::string_view text);
 

@@ -4,19 +4,42 @@
 
 #include "gradus/io/safetensors.hpp"
 
+namespace gradus {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scale, mean, deviation)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Feature, name, scale, categories)
+
+}  // namespace gradus
+
 namespace gradus::lab {
+namespace {
 
 using Json = nlohmann::json;
 
+// Calls `visit(key, field)` for each entry of gradus.preprocessing, other than the shape.
+template <class File, class Visit>
+void for_each_setting(File& file, const Visit& visit) {
+  visit("pixels", file.schema.pixels);
+  visit("mean", file.normalization.mean);
+  visit("deviation", file.normalization.deviation);
+  visit("features", file.schema.features);
+  visit("target", file.schema.target);
+  visit("target_scale", file.schema.target_scale);
+  visit("columns", file.schema.columns);
+  visit("named", file.schema.named);
+  visit("match_case", file.schema.match_case);
+}
+
+}  // namespace
+
 void write_model_file(const std::string& path, const ModelFile& file) {
-  const Json preprocessing{
-      {"sample_shape", std::vector<Index>(file.sample_shape.begin(), file.sample_shape.end())},
-      {"mean", file.normalization.mean},
-      {"deviation", file.normalization.deviation}};
+  const Shape& shape = file.schema.sample_shape;
+  Json preprocessing{{"sample_shape", std::vector<Index>(shape.begin(), shape.end())}};
+  for_each_setting(file, [&](const char* key, const auto& field) { preprocessing[key] = field; });
   save_tensors(path, file.weights,
                {{"gradus.model", file.model},
                 {"gradus.preprocessing", preprocessing.dump()},
-                {"gradus.classes", Json(file.class_names).dump()}});
+                {"gradus.classes", Json(file.schema.class_names).dump()}});
 }
 
 ModelFile read_model_file(const std::string& path) try {
@@ -26,9 +49,9 @@ ModelFile read_model_file(const std::string& path) try {
   ModelFile file{.weights = stored.tensors, .model = stored.metadata["gradus.model"]};
   if (!file.model.empty()) {
     const Json preprocessing = Json::parse(stored.metadata["gradus.preprocessing"]);
-    file.sample_shape = preprocessing.at("sample_shape").get<std::vector<Index>>();
-    file.normalization = {preprocessing.at("mean"), preprocessing.at("deviation")};
-    file.class_names = Json::parse(stored.metadata["gradus.classes"]);
+    file.schema.sample_shape = preprocessing.at("sample_shape").get<std::vector<Index>>();
+    for_each_setting(file, [&](const char* key, auto& to) { preprocessing.at(key).get_to(to); });
+    Json::parse(stored.metadata["gradus.classes"]).get_to(file.schema.class_names);
   }
   return file;
 } catch (const Json::exception& error) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "gradus/autograd/state_dict.hpp"
+#include "gradus/formats/schema.hpp"
 #include "gradus/train/dataset.hpp"
 
 namespace gradus::lab {
@@ -13,8 +13,7 @@ namespace gradus::lab {
 struct ModelFile {
   TensorMap weights;
   std::string model;  // in the model language
-  Shape sample_shape;
-  std::vector<std::string> class_names;
+  Schema schema;
   Normalization normalization;
 };
 

@@ -56,7 +56,37 @@ std::string extras_text(const Recipe& recipe) {
   return join_text(extras, " ");
 }
 
+// With a last layer that takes its size from the task.
+std::string with_free_outputs(const std::string& model) {
+  std::vector<std::string> words = nn::layer_words(model);
+  if (!words.empty() && words.back().starts_with("linear:")) {
+    words.back() = "linear";
+  }
+  return join_text(words, " ");
+}
+
+// The weights, with the model's own in place of those for its last layer that has any.
+TensorMap with_new_last_layer(TensorMap weights, const nn::Sequential& model) {
+  Index last = model.size() - 1;
+  while (nn::parameter_count(model[last]) == 0) {
+    --last;
+  }
+  const std::string prefix = concat_text(last, ".");
+  std::erase_if(weights, [&](const auto& entry) { return entry.first.starts_with(prefix); });
+  weights.merge(with_prefix(prefix, model[last].state_dict()));
+  return weights;
+}
+
 }  // namespace
+
+Task load_task_for(const Recipe& recipe, const std::string& name_or_path, DataOptions options) {
+  if (!recipe.init.empty()) {
+    if (const ModelFile start = read_model_file(recipe.init); !start.model.empty()) {
+      options.schema = start.schema;
+    }
+  }
+  return load_task(name_or_path, options);
+}
 
 void Recipe::check(const std::string& optimizer) const {
   const auto rule = optim::make(optimizer, {zeros({1})}, {1, 1});
@@ -69,7 +99,8 @@ void Recipe::check(const std::string& optimizer) const {
 Setup::Setup(const Task& task, Recipe given, Index default_epochs, double default_validation)
     : recipe(std::move(given)),
       data_name(task.name),
-      outputs(task.outputs()),
+      data_notes(task.notes),
+      schema(task.schema),
       train(task.train),
       fit{.epochs = recipe.epochs.value_or(default_epochs),
           .batch_size = recipe.batch_size,
@@ -83,10 +114,19 @@ Setup::Setup(const Task& task, Recipe given, Index default_epochs, double defaul
           .clip_value = recipe.clip_value} {
   const ModelFile start = recipe.init.empty() ? ModelFile() : read_model_file(recipe.init);
   initial_weights = start.weights;
+  schema.sample_shape = train.sample_shape();
+  schema.pixels = train.has_pixels();
+  if (!start.model.empty()) {
+    throw_unless(schema.features == start.schema.features, "the model in '", recipe.init,
+                 "' has other inputs than this data; in C++, load it with load_task_for");
+    new_last_layer = schema.class_names != start.schema.class_names ||
+                     schema.target_scale != start.schema.target_scale;
+  }
   if (recipe.model.empty()) {
-    recipe.model = start.model.empty() ? suitable_model(train.sample_shape()) : start.model;
+    recipe.model = start.model.empty() ? suitable_model(train.sample_shape()) : new_last_layer ? with_free_outputs(start.model) : start.model;
   }
   if (recipe.label_smoothing > 0) {
+    throw_unless(!schema.is_regression(), "--label-smoothing needs classes, not regression");
     fit.loss = smoothed_loss(recipe.label_smoothing);
   }
   const double share = recipe.validation.value_or(default_validation);
@@ -95,7 +135,9 @@ Setup::Setup(const Task& task, Recipe given, Index default_epochs, double defaul
                   {"normalize", to_text(recipe.normalize)},
                   {"init", identify(initial_weights)}};
 
-  if (share > 0) {
+  if (task.validation && !recipe.validation) {
+    fit.validation = task.validation;
+  } else if (share > 0) {
     const Split split = hold_out(train, share);
     train = split.kept;
     fit.validation = split.held_out;
@@ -105,7 +147,7 @@ Setup::Setup(const Task& task, Recipe given, Index default_epochs, double defaul
                                           ? fit_normalization(train)
                                           : start.normalization;
   train = train.normalized(normalization);
-  fit.test = fit.test->normalized(normalization);
+  fit.test = task.test.normalized(normalization);
   if (fit.validation) {
     fit.validation = fit.validation->normalized(normalization);
   }
@@ -113,6 +155,7 @@ Setup::Setup(const Task& task, Recipe given, Index default_epochs, double defaul
 
 nn::Sequential Setup::make_model(std::uint64_t seed) const {
   manual_seed(seed);
+  const Index outputs = schema.outputs();
   nn::Sequential model = nn::make(recipe.model, train.sample_shape(), outputs);
   throw_unless(nn::parameter_count(model) > 0,
                "the model has no weights to train; end it with 'flatten linear'");
@@ -126,13 +169,22 @@ nn::Sequential Setup::make_model(std::uint64_t seed) const {
   }
   if (!recipe.init.empty()) {
     copy_tensors(concat_text("the weights in '", recipe.init, "' do not match the model"),
-                 initial_weights, model.state_dict());
+                 new_last_layer ? with_new_last_layer(initial_weights, model) : initial_weights, model.state_dict());
   }
   return model;
 }
 
 optim::RunLength Setup::length() const {
   return {fit.epochs, steps_per_epoch(train.size(), fit.batch_size)};
+}
+
+const Dataset& Setup::test() const {
+  throw_unless(fit.test.has_value(), "the setup has no test set");
+  return *fit.test;
+}
+
+Assessment Setup::assess(nn::Module& model, const Dataset& data) const {
+  return lab::assess(predict(model, data), data, train, schema);
 }
 
 std::vector<std::vector<std::string>> Setup::facts() const {
@@ -144,14 +196,22 @@ std::vector<std::vector<std::string>> Setup::facts() const {
                                  : to_text(fit.epochs);
   std::vector<std::vector<std::string>> rows{
       {"data",
-       concat_text(data_name, ": ", train.size(), " training, ", validation, fit.test->size(),
-                   " test samples of ", train.sample_shape(), ", ", outputs, " classes",
+       concat_text(data_name, ": ", train.size(), " training, ", validation, test().size(),
+                   " test samples of ", train.sample_shape(), ", ", schema.is_regression() ? "regression" : concat_text(schema.outputs(), " classes"),
                    train.normalization().mean.empty() ? "" : ", normalised")},
       {"model", concat_text(recipe.model, " (", nn::parameter_count(make_model(recipe.seed)),
                             " parameters)", recipe.init.empty() ? "" : ", from " + recipe.init)},
       {"epochs", length},
       {"batch size", to_text(fit.batch_size)},
       {"schedule", fit.schedule}};
+  if (new_last_layer) {
+    rows.insert(rows.begin() + 2,
+                {"init", "a new last layer, since the data's classes or target are not the model's"});
+  }
+  for (auto note = data_notes.rbegin(); note != data_notes.rend(); ++note) {
+    const std::size_t colon = note->find(": ");
+    rows.insert(rows.begin() + 1, {note->substr(0, colon), note->substr(colon + 2)});
+  }
   if (const std::string extras = extras_text(recipe); !extras.empty()) {
     rows.push_back({"also", extras});
   }

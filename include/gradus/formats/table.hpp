@@ -9,7 +9,7 @@
 
 namespace gradus {
 
-/// What a reader chose, skipped or filled in, a line each, for the user to check.
+/// What a reader chose, skipped or filled in, for the user to check. Each is "topic: details".
 using Notes = std::vector<std::string>;
 
 /// Texts stored end to end, since a table may have hundreds of millions.

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "gradus/formats/task.hpp"
+#include "gradus/lab/assessment.hpp"
 #include "gradus/nn/sequential.hpp"
 #include "gradus/train/fit.hpp"
 
@@ -30,6 +31,9 @@ struct Recipe {
   void check(const std::string& optimizer) const;
 };
 
+/// `load_task`, with the preprocessing and the class order of the recipe's `init` model, if any.
+Task load_task_for(const Recipe& recipe, const std::string& name_or_path, DataOptions options = {});
+
 /// A recipe applied to a task: the rows are split, and the choices are made.
 struct Setup {
   /// Where the recipe has no epochs or no validation share, these defaults stand in.
@@ -40,15 +44,22 @@ struct Setup {
 
   optim::RunLength length() const;
 
+  const Dataset& test() const;
+
+  /// The model's scores on the test or the validation set.
+  Assessment assess(nn::Module& model, const Dataset& data) const;
+
   /// The choices, as names and values.
   std::vector<std::vector<std::string>> facts() const;
 
   Recipe recipe;  ///< with the model filled in
   std::string data_name;
-  Index outputs;
+  Notes data_notes;
+  Schema schema;
   Dataset train;
   FitOptions fit;  ///< with the validation and test sets
   TensorMap initial_weights;
+  bool new_last_layer = false;  ///< because that of the `init` model predicts something else
 };
 
 }  // namespace gradus::lab

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cmath>
+
+#include "gradus/formats/schema.hpp"
+#include "gradus/train/dataset.hpp"
+
+namespace gradus::lab {
+
+/// A score, and the 95% interval for the score on endless samples like these. NaN if unknown.
+struct Estimate {
+  double value = NAN;
+  double low = NAN;
+  double high = NAN;
+};
+
+/// How well a model does on some samples, beside a model that ignores its inputs.
+struct Assessment {
+  Index count = 0;
+  Estimate accuracy = {};  ///< for classes
+  Estimate rmse = {};      ///< for regression, in the target's own units
+  Estimate r2 = {};
+
+  /// The accuracy of the commonest training class, or the RMSE of the training mean.
+  double baseline = NAN;
+  std::string baseline_answer = {};
+};
+
+/// `outputs` are the model's, for `scored`. The baseline is learnt from `train`.
+Assessment assess(const Tensor& outputs, const Dataset& scored, const Dataset& train,
+                  const Schema& schema);
+
+/// "0.8332 to 0.9941"
+std::string interval_text(const Estimate& estimate);
+
+/// "always answering 'setosa' has accuracy 0.3333"
+std::string baseline_text(const Assessment& assessment);
+
+/// The scores with their count, their intervals and the baseline, on one line.
+std::string to_text(const Assessment& assessment);
+
+}  // namespace gradus::lab

@@ -1,0 +1,86 @@
+#include "gradus/lab/predictor.hpp"
+
+#include <cmath>
+
+#include "gradus/nn/language.hpp"
+#include "gradus/ops/activations.hpp"
+#include "gradus/ops/compare.hpp"
+#include "gradus/train/evaluate.hpp"
+#include "lab/csv_text.hpp"
+#include "lab/model_file.hpp"
+
+namespace gradus::lab {
+namespace {
+
+// As many digits as tell f32 values apart, and more where a mean far from zero would hide them.
+std::string value_cell(double value, const Scale& scale) {
+  const double hidden = std::log10(1 + std::abs(scale.mean) / scale.deviation);
+  return rounded_text(value, std::min(8 + static_cast<int>(hidden), 17));
+}
+
+}  // namespace
+
+Predictor::Predictor(const std::string& weights_path) {
+  const ModelFile file = read_model_file(weights_path);
+  throw_unless(!file.model.empty(), "'", weights_path,
+               "' holds only weights; predicting needs a model.safetensors from 'gradus train', "
+               "which also describes the model and its inputs");
+  schema_ = file.schema;
+  normalization_ = file.normalization;
+  const RandomState callers = random_state();
+  model_ = nn::make(file.model, schema_.sample_shape, schema_.outputs());
+  random_state() = callers;
+  copy_tensors(concat_text("the weights in '", weights_path, "' do not match its model"),
+               file.weights, model_.state_dict());
+}
+
+Predictions Predictor::predict(const std::string& path, const TableOptions& options) {
+  return predict(load_samples(path, schema_, options));
+}
+
+Predictions Predictor::predict(const Samples& samples) {
+  throw_unless(samples.data.sample_shape() == schema_.sample_shape, "the model takes samples of ",
+               schema_.sample_shape, ", but these are ", samples.data.sample_shape());
+  throw_unless(samples.data.has_pixels() == schema_.pixels, "the model was trained on ",
+               schema_.pixels ? "bytes, but these samples are not" : "floats, but these are bytes");
+  const Tensor outputs = gradus::predict(model_, samples.data.normalized(normalization_));
+  const Tensor finite = is_finite(outputs).all(1);
+  const auto worst = finite.argmin().item<Index>();
+  throw_unless(finite[worst].item<bool>(), samples.origins.kind, " ", samples.origins[worst],
+               ": the model's output is not finite; are its values far outside the training data?");
+
+  Predictions result{.origins = samples.origins, .notes = samples.notes};
+  if (schema_.is_regression()) {
+    for (const double output : outputs.to_vector<double>()) {
+      result.values.push_back(schema_.target_scale.undo(output));
+    }
+    return result;
+  }
+  result.probabilities = softmax(outputs, 1);
+  for (const Index label : outputs.argmax(1).to_vector<Index>()) {
+    result.classes.push_back(schema_.class_names.at(label));
+  }
+  return result;
+}
+
+std::string Predictor::to_csv(const Predictions& predictions) const {
+  std::vector<std::string> cells{predictions.origins.kind, "prediction"};
+  for (const std::string& name : schema_.class_names) {
+    cells.push_back(text_cell("probability_" + name));
+  }
+  std::string text = csv_line(cells);
+  for (Index i = 0; i < std::ssize(predictions.values); ++i) {
+    text += csv_line({text_cell(predictions.origins[i]),
+                      value_cell(predictions.values[i], schema_.target_scale)});
+  }
+  for (Index i = 0; i < std::ssize(predictions.classes); ++i) {
+    cells = {text_cell(predictions.origins[i]), text_cell(predictions.classes[i])};
+    for (const float probability : predictions.probabilities[i].to_vector<float>()) {
+      cells.push_back(to_text(probability));
+    }
+    text += csv_line(cells);
+  }
+  return text;
+}
+
+}  // namespace gradus::lab
