@@ -8,6 +8,8 @@
 #include <csignal>
 #include <iostream>
 
+#include "formats/cell_text.hpp"
+
 namespace gradus::cli {
 namespace {
 
@@ -65,7 +67,7 @@ void Console::clear_bar() {
 
 void Console::note(const std::string& line) {
   clear_bar();
-  std::cerr << line + '\n';
+  std::cerr << printable(line) + '\n';
 }
 
 void Console::progress(Index done, Index total, const std::string& status) {

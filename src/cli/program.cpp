@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "cli/arguments.hpp"
+#include "formats/cell_text.hpp"
 #include "gradus/lab/observer.hpp"
 
 namespace gradus::cli {
@@ -44,7 +45,7 @@ void parse_and_run(CLI::App& app, int argc, const char* const* argv) try {
 }
 
 int complain(const std::exception& error, int status) {
-  std::cerr << "gradus: " << error.what() << '\n';
+  std::cerr << "gradus: " << printable(error.what()) << '\n';
   return status;
 }
 

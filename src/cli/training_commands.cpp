@@ -3,6 +3,7 @@
 #include "cli/arguments.hpp"
 #include "cli/console.hpp"
 #include "gradus/lab/comparison.hpp"
+#include "gradus/lab/predictor.hpp"
 #include "gradus/lab/training_run.hpp"
 #include "gradus/runtime/isa.hpp"
 #include "gradus/runtime/parallel.hpp"
@@ -10,23 +11,73 @@
 namespace gradus::cli {
 namespace {
 
-struct Inputs {
-  std::string data;
-  std::optional<int> threads;
+// An option whose value is one of a few words.
+template <class Value>
+void add_choice(CLI::App& command, const std::string& name, std::optional<Value>& field,
+                const std::map<std::string, Value>& choices, const std::string& help) {
+  std::vector<std::string> words;
+  for (const auto& choice : choices) {
+    words.push_back(choice.first);
+  }
+  const auto store = [=, &field](const std::string& word) {
+    as_wrong_call([&] {
+      throw_unless(choices.contains(word), name, " must be ", join_text(words, " or "),
+                   ", but it is '", word, "'");
+    });
+    field = choices.at(word);
+  };
+  command.add_option_function<std::string>(name, store, help)->type_name(join_text(words, "|"));
+}
 
-  Task load() const {
+// What every command that reads data takes.
+struct Inputs {
+  explicit Inputs(CLI::App& command) {
+    command
+        .add_option("--data", data,
+                    "A table, a folder of images or arrays, or a name from 'gradus list data'")
+        ->required();
+    add_choice(command, "--header", options.table.header, {{"yes", true}, {"no", false}},
+               "Whether a table has one (default: as it looks)");
+    add_choice(command, "--decimal", options.table.decimal, {{"point", '.'}, {"comma", ','}},
+               "A table's decimal mark (default: as it looks)");
+    command.add_option("--encoding", options.table.encoding, "Of a table (default UTF-8)");
+    add_number<int>(command, "--threads", threads, {.low = 1, .high = 1024, .excludes_high = false},
+                    "Default: one for each core");
+  }
+
+  void set_up_machine() const {
     active_isa();  // so that a wrong GRADUS_ISA is not blamed on the first layer to run
     if (threads) {
       set_num_threads(*threads);
     }
-    return load_task(data);
   }
+
+  Task load(const lab::Recipe& recipe) const {
+    set_up_machine();
+    return lab::load_task_for(recipe, data, options);
+  }
+
+  std::string data;
+  DataOptions options;
+  std::optional<int> threads;
 };
 
-void add_recipe(CLI::App& command, Inputs& inputs, lab::Recipe& recipe, std::string& out) {
-  command
-      .add_option("--data", inputs.data, "A name from 'gradus list data', or a folder of IDX files")
-      ->required();
+void add_task_options(CLI::App& command, DataOptions& options) {
+  command.add_option("--target", options.target, "The column to predict (default: the last)");
+  add_choice(command, "--task", options.kind,
+             {{"classification", TaskKind::classification}, {"regression", TaskKind::regression}},
+             "Default: whichever suits the target");
+  command.add_option("--ignore", options.ignore, "Columns to leave out");
+  command.add_option("--keep", options.keep, "Columns to use though they look like identifiers");
+  command.add_option("--categorical", options.categorical, "Columns whose numbers are categories");
+  command.add_flag("--match-case", options.match_case, "Take 'a' and 'A' as two values");
+  command.add_option("--test", options.test,
+                     "A table or folder to test on (default: a fifth of the data)");
+  add_number<Index>(command, "--size", options.size, counts,
+                    "Crop and scale images to NxN (default: at most 64)");
+}
+
+void add_recipe(CLI::App& command, lab::Recipe& recipe, std::string& out) {
   command.add_option("--model", recipe.model, "A preset, or layers separated by spaces");
   command.add_option("--out", out, "The folder to write to (default: a fresh one under runs/)");
   add_number<Index>(command, "--epochs", recipe.epochs, counts, "Passes over the training rows");
@@ -35,8 +86,6 @@ void add_recipe(CLI::App& command, Inputs& inputs, lab::Recipe& recipe, std::str
   command.add_option("--schedule", recipe.schedule, "How the rate changes (default constant)");
   add_number<Index>(command, "--seed", recipe.seed, counts_from_zero,
                     "Of the weights, the order and dropout (default 0)");
-  add_number<int>(command, "--threads", inputs.threads,
-                  {.low = 1, .high = 1024, .excludes_high = false}, "Default: one for each core");
   command.add_option("--init", recipe.init, "A safetensors file of weights to start from");
   command.add_flag_callback(
       "--no-shuffle", [&] { recipe.shuffle = false; }, "Take the rows in order");
@@ -70,8 +119,9 @@ void add_instruments(CLI::App& command, lab::InstrumentOptions& instruments) {
 }
 
 struct Train {
-  explicit Train(CLI::App& command) {
-    add_recipe(command, inputs, run.recipe, run.out);
+  explicit Train(CLI::App& command) : inputs(command) {
+    add_task_options(command, inputs.options);
+    add_recipe(command, run.recipe, run.out);
     command.add_option("--optimizer", run.optimizer,
                        "Such as lpsgdm:lr=3e-3,p_max=6 (default adam)");
     add_number<Index>(command, "--patience", run.patience, counts,
@@ -84,12 +134,15 @@ struct Train {
 
   void execute() const {
     as_wrong_call([&] { run.check(); });
-    const Task task = inputs.load();
+    const Task task = inputs.load(run.recipe);
     Console console;
     const lab::TrainingOutcome outcome = lab::run_training(task, run, console);
     console.clear_bar();
-    std::cout << outcome.instruments << "Kept " << lab::to_text(outcome.fit.kept)
-              << "\nWeights: " << outcome.folder << "/model.safetensors\nReport: " << outcome.folder
+    std::cout << outcome.instruments << "Kept " << lab::to_text(outcome.fit.kept) << '\n';
+    for (const auto& score : lab::scores_of(outcome)) {
+      std::cout << score[0] << ": " << score[1] << '\n';
+    }
+    std::cout << "Weights: " << outcome.folder << "/model.safetensors\nReport: " << outcome.folder
               << "/report.html\n";
   }
 
@@ -97,9 +150,29 @@ struct Train {
   lab::TrainingRun run;
 };
 
+struct Predict {
+  explicit Predict(CLI::App& command) : inputs(command) {
+    command.add_option("--weights", weights, "A model.safetensors from 'gradus train'")->required();
+  }
+
+  void execute() const {
+    inputs.set_up_machine();
+    lab::Predictor predictor(weights);
+    const lab::Predictions predictions = predictor.predict(inputs.data, inputs.options.table);
+    for (const std::string& note : predictions.notes) {
+      std::cerr << note << '\n';
+    }
+    std::cout << predictor.to_csv(predictions);
+  }
+
+  Inputs inputs;
+  std::string weights;
+};
+
 struct Compare {
-  explicit Compare(CLI::App& command) {
-    add_recipe(command, inputs, comparison.recipe, comparison.out);
+  explicit Compare(CLI::App& command) : inputs(command) {
+    add_task_options(command, inputs.options);
+    add_recipe(command, comparison.recipe, comparison.out);
     command.add_option("--optimizers", comparison.optimizers,
                        "Default: " + join_text(comparison.optimizers, " "));
     add_number<Index>(command, "--seeds", comparison.seeds,
@@ -110,7 +183,7 @@ struct Compare {
 
   void execute() const {
     as_wrong_call([&] { comparison.check(); });
-    const Task task = inputs.load();
+    const Task task = inputs.load(comparison.recipe);
     Console console;
     const lab::ComparisonOutcome outcome = lab::run_comparison(task, comparison, console);
     console.note("");
@@ -126,6 +199,7 @@ struct Compare {
 void add_training_commands(CLI::App& app) {
   add_command<Train>(app, "train",
                      "Train a model. Without --epochs, until the validation loss stops falling");
+  add_command<Predict>(app, "predict", "Print a trained model's predictions for a table or images");
   add_command<Compare>(app, "compare",
                        "Train with several optimizers, from the same weights and batches");
 }

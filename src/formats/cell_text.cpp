@@ -65,8 +65,8 @@ std::optional<double> plain_number(std::string_view text) {
 
 // "1.234,5" as "1234.5". Groups must have three digits, so that "1,5" is never fifteen.
 std::optional<std::string> ungrouped(std::string_view text, char decimal_mark) {
-  const std::array separators{decimal_mark == '.' ? ","sv : "."sv, "'"sv, "\u2019"sv, " "sv,
-                              "\u00a0"sv, "\u202f"sv};
+  const std::array separators{
+      decimal_mark == '.' ? ","sv : "."sv, "'"sv, "\u2019"sv, " "sv, "\u00a0"sv, "\u202f"sv};
   std::string plain(take_digits(text));
   const bool may_group = !plain.empty() && plain.size() <= 3 && plain[0] != '0';
   while (!take_prefix(text, separators).empty()) {

@@ -50,7 +50,8 @@ bool may_mix(std::string_view a, std::string_view b) {
 void read_column(const Table& table, Column& column, char mark) {
   const auto doubt = [&](Index row, const auto&... cause) {
     if (column.doubt.empty()) {
-      column.doubt = concat_text(table.place(row, column), ": ", shown(column.cells[row]), cause...);
+      column.doubt =
+          concat_text(table.place(row, column), ": ", shown(column.cells[row]), cause...);
     }
   };
   column.numbers.assign(table.rows(), NAN);

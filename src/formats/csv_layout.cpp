@@ -33,8 +33,8 @@ Sample take_sample(std::string_view text, char delimiter) {
   std::map<Index, Index> widths;
   try {
     CsvReader reader(text, delimiter);
-    for (std::size_t bytes = 0; sample.rows.size() < sampled_rows && bytes < sampled_bytes &&
-                                reader.next();) {
+    for (std::size_t bytes = 0;
+         sample.rows.size() < sampled_rows && bytes < sampled_bytes && reader.next();) {
       sample.rows.push_back({reader.row_number(), {reader.cells().begin(), reader.cells().end()}});
       ++widths[std::ssize(reader.cells())];
       for (const std::string& cell : reader.cells()) {
@@ -117,20 +117,21 @@ bool is_header(std::span<const Row> rows) {
     return true;
   }
   // Names may be numbers that rise: years, wavelengths, or pandas's 0, 1, 2, 3.
-  const bool rises = numbers.size() >= 2 && !any(Clue::repeated_word) &&
-                     std::all_of(numbers.begin(), numbers.end(),
-                                 [](double x) { return x == std::floor(x); }) &&
-                     std::is_sorted(numbers.begin(), numbers.end(), std::less_equal());
+  const bool rises =
+      numbers.size() >= 2 && !any(Clue::repeated_word) &&
+      std::all_of(numbers.begin(), numbers.end(), [](double x) { return x == std::floor(x); }) &&
+      std::is_sorted(numbers.begin(), numbers.end(), std::less_equal());
   const bool counts = rises && numbers.size() >= 4 && numbers.front() == 0 &&
                       numbers.back() == static_cast<double>(numbers.size() - 1);
   if (counts || (rises && has_name)) {
     return true;
   }
-  if (!has_name || (!numbers.empty() && any(Clue::repeated_word) && !any(Clue::word_over_numbers))) {
+  if (!has_name ||
+      (!numbers.empty() && any(Clue::repeated_word) && !any(Clue::word_over_numbers))) {
     return false;
   }
-  const std::size_t name = first_with[any(Clue::word_over_numbers) ? Clue::word_over_numbers
-                                                                   : Clue::new_word];
+  const std::size_t name =
+      first_with[any(Clue::word_over_numbers) ? Clue::word_over_numbers : Clue::new_word];
   const std::size_t value =
       first_with[numbers.empty() ? Clue::repeated_word : Clue::number_over_numbers];
   throw_error("row ", rows[0].number, " may be a header or data: ", shown(top[name]), " in column ",
@@ -143,9 +144,9 @@ bool holds_most(const Row& row, const std::vector<std::string>& names) {
   for (const std::string& cell : row.cells) {
     cells.insert(folded(cell));
   }
-  return 2 * std::count_if(names.begin(), names.end(), [&](const std::string& name) {
-           return cells.contains(folded(name));
-         }) > std::ssize(names);
+  return 2 * std::count_if(names.begin(), names.end(),
+                           [&](const std::string& name) { return cells.contains(folded(name)); }) >
+         std::ssize(names);
 }
 
 }  // namespace
@@ -181,10 +182,11 @@ CsvLayout find_layout(std::string_view text, std::optional<bool> header,
   auto first = std::find_if(rows.begin(), rows.end(),
                             [&](const Row& row) { return is_full(row) && is_wide(row); });
   first = first == rows.end() ? std::find_if(rows.begin(), rows.end(), is_full) : first;
-  const bool names_columns = header == false ? false : header == true || is_header({first, rows.end()});
+  const bool names_columns =
+      header == false ? false : header == true || is_header({first, rows.end()});
   // A header may be shorter than the rows, as when only they end in a delimiter.
-  const bool follows_header = first != rows.begin() && header != false &&
-                              is_full(first[-1]) && !has_number(first[-1]);
+  const bool follows_header =
+      first != rows.begin() && header != false && is_full(first[-1]) && !has_number(first[-1]);
   if (follows_header && (!names_columns || has_number(*first))) {
     return headed_by(first[-1]);
   }

@@ -92,8 +92,8 @@ std::vector<Variable> match_features(const Table& table, const Schema& schema, N
       lacking.push_back(shown(feature.name));
     }
   }
-  throw_unless(lacking.empty(), "the model needs ", short_list(lacking),
-               ", but the columns are ", column_names(table));
+  throw_unless(lacking.empty(), "the model needs ", short_list(lacking), ", but the columns are ",
+               column_names(table));
   if (table.has_header != schema.named) {
     notes.emplace_back("columns: matched by position, since only one of the tables has a header");
   }

@@ -42,8 +42,9 @@ void try_each(Pictures& pictures, const Read& read) {
 
 // The formats that cannot be decoded count too, so that they are named as unreadable.
 bool is_image_file(const fs::path& path) {
-  return is_one_of(path.extension().string(), {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif",
-                                      ".heic", ".heif", ".avif", ".webp", ".tif", ".tiff"});
+  return is_one_of(path.extension().string(),
+                   {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".heic", ".heif",
+                    ".avif", ".webp", ".tif", ".tiff"});
 }
 
 std::vector<fs::path> subfolders(const fs::path& folder) {

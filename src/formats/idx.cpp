@@ -33,7 +33,8 @@ Tensor read_idx(const std::string& path) try {
   std::array<std::uint8_t, 4> magic{};
   throw_unless(file.read(magic.data(), 4) == 4 && magic[0] == 0 && magic[1] == 0,
                "it is not an IDX file, which begins with two zero bytes");
-  const Shape shape = Tensor(read_values<std::uint32_t>(file, {magic[3]}, std::endian::big)).to_vector<Index>();
+  const Shape shape =
+      Tensor(read_values<std::uint32_t>(file, {magic[3]}, std::endian::big)).to_vector<Index>();
   Tensor values = read_typed(file, magic[2], shape);
   check_ended(file, shape);
   return values;

@@ -96,7 +96,8 @@ void lay_on_white(stbi_uc* pixels, Index count, Index channels) {
   }
 }
 
-// The largest middle part with the proportions of `result`, [height, width, channels], scaled to it.
+// The largest middle part with the proportions of `result`, [height, width, channels], scaled to
+// it.
 void crop_and_scale(const stbi_uc* pixels, const Header& source, const Array& result) {
   const Index height = result.shape()[0];
   const Index width = result.shape()[1];
@@ -114,11 +115,11 @@ void crop_and_scale(const stbi_uc* pixels, const Header& source, const Array& re
     return;
   }
   const stbir_filter filter = rows > height ? STBIR_FILTER_BOX : STBIR_FILTER_TRIANGLE;
-  throw_unless(stbir_resize_uint8_generic(corner, columns, rows, stride, result.data<stbi_uc>(),
-                                          width, height, 0, channels, STBIR_ALPHA_CHANNEL_NONE, 0,
-                                          STBIR_EDGE_CLAMP, filter, STBIR_COLORSPACE_LINEAR,
-                                          nullptr) != 0,
-               "there is no memory to scale it");
+  throw_unless(
+      stbir_resize_uint8_generic(corner, columns, rows, stride, result.data<stbi_uc>(), width,
+                                 height, 0, channels, STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
+                                 filter, STBIR_COLORSPACE_LINEAR, nullptr) != 0,
+      "there is no memory to scale it");
 }
 
 }  // namespace
@@ -129,8 +130,9 @@ Shape read_image_shape(const std::string& path) {
 }
 
 Tensor read_image(const std::string& path, const Shape& shape) {
-  throw_unless(shape.size() == 3 && (shape[0] == 1 || shape[0] == 3) && shape[1] > 0 && shape[2] > 0,
-               "read_image: the shape must be [1 or 3, height, width], but it is ", shape);
+  throw_unless(
+      shape.size() == 3 && (shape[0] == 1 || shape[0] == 3) && shape[1] > 0 && shape[2] > 0,
+      "read_image: the shape must be [1 or 3, height, width], but it is ", shape);
   Header header = read_header(path);
   const std::string file = InputFile(path).read_all(most_file_bytes);
   const bool is_jpeg = file.starts_with('\xff');

@@ -19,7 +19,7 @@ Parts find_parts(const fs::path& folder, Notes& notes) {
   std::vector<std::string> others;
   for (const fs::path& subfolder : subfolders(folder)) {
     const std::string name = subfolder.filename();
-    fs::path* part = is_one_of(name, {"train", "training"})           ? &parts.train
+    fs::path* part = is_one_of(name, {"train", "training"})            ? &parts.train
                      : is_one_of(name, {"val", "valid", "validation"}) ? &parts.validation
                      : is_one_of(name, {"test", "testing"})            ? &parts.test
                                                                        : nullptr;
@@ -71,9 +71,10 @@ Tensor labels_of(const Pictures& pictures, const std::vector<std::string>& class
 
 void check_classes(const Pictures& pictures) {
   const std::vector<std::string> names = class_names_of(pictures);
-  throw_unless(names.size() > 1, names.empty() ? "it has no folders of images"
-                                               : "it has only one class, " + shown(names[0]),
-               ". ", image_layout_help);
+  throw_unless(
+      names.size() > 1,
+      names.empty() ? "it has no folders of images" : "it has only one class, " + shown(names[0]),
+      ". ", image_layout_help);
 }
 
 }  // namespace

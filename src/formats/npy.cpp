@@ -20,11 +20,11 @@ struct ElementType {
 };
 
 constexpr std::array element_types{
-    ElementType{"b1", read_values<std::uint8_t>},  ElementType{"u1", read_values<std::uint8_t>},
-    ElementType{"i1", read_values<std::int8_t>},   ElementType{"u2", read_values<std::uint16_t>},
-    ElementType{"i2", read_values<std::int16_t>},  ElementType{"u4", read_values<std::uint32_t>},
-    ElementType{"i4", read_values<std::int32_t>},  ElementType{"i8", read_values<std::int64_t>},
-    ElementType{"f4", read_values<float>},         ElementType{"f8", read_values<double>}};
+    ElementType{"b1", read_values<std::uint8_t>}, ElementType{"u1", read_values<std::uint8_t>},
+    ElementType{"i1", read_values<std::int8_t>},  ElementType{"u2", read_values<std::uint16_t>},
+    ElementType{"i2", read_values<std::int16_t>}, ElementType{"u4", read_values<std::uint32_t>},
+    ElementType{"i4", read_values<std::int32_t>}, ElementType{"i8", read_values<std::int64_t>},
+    ElementType{"f4", read_values<float>},        ElementType{"f8", read_values<double>}};
 
 std::string read_header(InputFile& file) {
   std::string start(magic.size() + 2, '\0');

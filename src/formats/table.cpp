@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "formats/cell_text.hpp"
 #include "formats/column_numbers.hpp"
@@ -85,9 +86,8 @@ class TableBuilder {
     if (size < layout_.width ? !is_unnamed(size) : filled_count(cells.subspan(layout_.width)) > 0) {
       throw_error("row ", number, " has ", counted(size, "cell"), ", but the table has ",
                   counted(layout_.width, "column"), ": column ", std::min(size, layout_.width) + 1,
-                  size < layout_.width
-                      ? " is missing. Leave an empty cell for a missing value"
-                      : " is extra. A cell that holds the delimiter needs quotes");
+                  size < layout_.width ? " is missing. Leave an empty cell for a missing value"
+                                       : " is extra. A cell that holds the delimiter needs quotes");
     }
     throw_unless((table_.rows() + 1) * layout_.width <= most_cells,
                  "it has more than the limit of ", most_cells, " cells");

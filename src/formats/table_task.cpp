@@ -58,7 +58,8 @@ class TaskBuilder {
 
   Task build() {
     describe_target();
-    const std::vector<Variable> inputs = options_.schema ? trained_inputs(*options_.schema) : choose_inputs();
+    const std::vector<Variable> inputs =
+        options_.schema ? trained_inputs(*options_.schema) : choose_inputs();
     const SplitPositions split = split_rows(inputs);
     std::vector<Index> training_rows;
     for (const Index position : split.kept) {
@@ -84,8 +85,9 @@ class TaskBuilder {
   }
 
   const Column& target_column() const {
-    throw_unless(table_.columns.size() > 1,
-                 "it has only one column; cells must be separated by commas, semicolons, tabs or |");
+    throw_unless(
+        table_.columns.size() > 1,
+        "it has only one column; cells must be separated by commas, semicolons, tabs or |");
     if (!options_.target.empty()) {
       return named_column(table_, options_.target, "--target");
     }
@@ -94,8 +96,9 @@ class TaskBuilder {
         return *same;
       }
     }
-    const auto last = std::find_if(table_.columns.rbegin(), table_.columns.rend(),
-                                   [&](const Column& column) { return !ignored_.contains(&column); });
+    const auto last =
+        std::find_if(table_.columns.rbegin(), table_.columns.rend(),
+                     [&](const Column& column) { return !ignored_.contains(&column); });
     throw_unless(last != table_.columns.rend(), "--ignore leaves no column");
     return *last;
   }

@@ -26,7 +26,7 @@ Task load_fashion_mnist() {
                "and give their folder as the data");
   Task task = read_array_folder(folder);
   task.schema.class_names = {"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat",
-                      "Sandal",      "Shirt",   "Sneaker",  "Bag",   "Ankle boot"};
+                             "Sandal",      "Shirt",   "Sneaker",  "Bag",   "Ankle boot"};
   return task;
 }
 

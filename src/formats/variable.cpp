@@ -153,10 +153,9 @@ bool holds_text(const Column& column) {
   }
   // Words and numbers mix on purpose in grades (1, 2, 3+) and in codes (1601, PC 17599).
   const Index words = std::ssize(word_rows);
-  const bool grades =
-      some_numbers.size() <= few_values &&
-      (words > numbers || (words >= 3 && 20 * words >= numbers &&
-                           2 * std::ssize(some_words) <= words));
+  const bool grades = some_numbers.size() <= few_values &&
+                      (words > numbers || (words >= 3 && 20 * words >= numbers &&
+                                           2 * std::ssize(some_words) <= words));
   const bool codes = some_words.size() > few_values && 5 * words >= numbers;
   return numbers == 0 || ((grades || codes) && !is_number(column.cells[word_rows[0]]));
 }

@@ -15,6 +15,7 @@ namespace gradus::lab {
 namespace {
 
 constexpr Index default_epochs = 5;
+constexpr Index default_steps = 100;
 constexpr double validation_share = 0.1;
 constexpr Index trial_cost = Index{1} << 40;  // any trial is worth a thread
 constexpr auto results_name = "results.csv";
@@ -82,7 +83,13 @@ class Sweep {
       if (fit(model, *optimizer, setup_.train, options).end == FitEnd::callback) {
         throw Stopped("stopped before the comparison was complete");
       }
-      outcome = "test accuracy " + score_text(trial.history.back().test.accuracy);
+      trial.test = setup_.assess(model, setup_.test());
+      if (setup_.fit.validation) {
+        trial.validation = setup_.assess(model, *setup_.fit.validation);
+      }
+      outcome = setup_.schema.is_regression()
+                    ? "test RMSE " + score_text(trial.test.rmse.value)
+                    : "test accuracy " + score_text(trial.test.accuracy.value);
     } catch (const Diverged& error) {
       trial.diverged = true;
       outcome = error.what();
@@ -130,7 +137,8 @@ ComparisonOutcome run_comparison(const Task& task, const Comparison& comparison,
   comparison.check();
   Recipe recipe = comparison.recipe;
   recipe.model = recipe.model.empty() && recipe.init.empty() ? "mlp" : recipe.model;
-  const Setup setup(task, recipe, default_epochs, validation_share);
+  Setup setup(task, recipe, default_epochs, validation_share);
+  setup.fit.epochs = recipe.epochs.value_or(setup.epochs_covering(default_epochs, default_steps));
   std::vector<Trial> trials = plan(comparison, setup);
   const OutputFolder folder(comparison.out, "compare-" + task.name);
   folder.refuse_to_overwrite({results_name, report_name, "checkpoint.safetensors"},
@@ -140,9 +148,9 @@ ComparisonOutcome run_comparison(const Task& task, const Comparison& comparison,
   }
 
   Sweep(setup, trials, observer).run();
-  write_file_atomically(folder.file(results_name), results_csv(trials));
+  write_file_atomically(folder.file(results_name), results_csv(setup, trials));
   comparison_report(comparison, setup, trials).write(folder.file(report_name));
-  return {folder.path(), trials, summary_text(comparison, trials)};
+  return {folder.path(), trials, summary_text(comparison, setup, trials)};
 }
 
 }  // namespace gradus::lab

@@ -33,8 +33,22 @@ Tensor over_seeds(Seeds seeds, const Value& value) {
   return tensor(values);
 }
 
-Tensor final_values(Seeds seeds, const Measure& measure) {
-  return over_seeds(seeds, [&](const Trial& trial) { return final_value(trial, measure); });
+// What the runs are judged by.
+struct Criterion {
+  std::string name;
+  Estimate Assessment::*estimate;
+  double sign;  // 1 if more is better
+};
+
+Criterion criterion_of(const Setup& setup) {
+  return setup.schema.is_regression() ? Criterion{"RMSE", &Assessment::rmse, -1}
+                                      : Criterion{"accuracy", &Assessment::accuracy, 1};
+}
+
+Tensor scores(Seeds seeds, Assessment Trial::*set, const Criterion& criterion,
+              double Estimate::*part = &Estimate::value) {
+  return over_seeds(seeds,
+                    [&](const Trial& trial) { return trial.*set.*criterion.estimate.*part; });
 }
 
 Index diverged_count(Seeds seeds) {
@@ -42,10 +56,13 @@ Index diverged_count(Seeds seeds) {
                        [](const Trial& trial) { return trial.diverged; });
 }
 
-// For each optimizer, the rate with the best validation accuracy. The test set has no say.
-std::vector<Seeds> chosen_rates(const std::vector<Trial>& trials, Index seeds) {
-  const auto merit = [](Seeds runs) {
-    return diverged_count(runs) > 0 ? -1 : final_values(runs, validation_accuracy).mean().item();
+// For each optimizer, the rate with the best validation score. The test set has no say.
+std::vector<Seeds> chosen_rates(const std::vector<Trial>& trials, Index seeds,
+                                const Criterion& criterion) {
+  const auto merit = [&](Seeds runs) {
+    return diverged_count(runs) > 0
+               ? -HUGE_VAL
+               : criterion.sign * scores(runs, &Trial::validation, criterion).mean().item();
   };
   std::vector<Seeds> chosen;
   for (Index first = 0; first < std::ssize(trials); first += seeds) {
@@ -59,22 +76,28 @@ std::vector<Seeds> chosen_rates(const std::vector<Trial>& trials, Index seeds) {
   return chosen;
 }
 
-Rows summary_rows(const std::vector<Seeds>& chosen, const char* plus_or_minus) {
-  Rows rows{{"optimizer", "lr", test_accuracy.label, validation_accuracy.label, train_loss.label,
-             "seconds", "status"}};
+Rows summary_rows(const std::vector<Seeds>& chosen, const Criterion& criterion,
+                  const char* plus_or_minus) {
+  Rows rows{{"optimizer", "lr", "test " + criterion.name, "95% interval",
+             "validation " + criterion.name, train_loss.label, "seconds", "status"}};
   for (const Seeds seeds : chosen) {
     const Index diverged = diverged_count(seeds);
-    const auto cell = [&](const Measure& measure) {
-      const Tensor values = final_values(seeds, measure);
+    const auto cell = [&](const Tensor& values) {
       const double spread = values.std().item();
       return score_text(values.mean().item()) +
              (std::isnan(spread)
                   ? ""
                   : plus_or_minus + (spread < 1 ? fixed_text(spread, 4) : score_text(spread)));
     };
+    const Estimate interval{
+        .low = scores(seeds, &Trial::test, criterion, &Estimate::low).mean().item(),
+        .high = scores(seeds, &Trial::test, criterion, &Estimate::high).mean().item()};
+    const auto last_loss = [](const Trial& trial) { return final_value(trial, train_loss); };
     rows.push_back(
-        {seeds[0].optimizer, to_text(seeds[0].lr), cell(test_accuracy), cell(validation_accuracy),
-         cell(train_loss), fixed_text(over_seeds(seeds, seconds_of).mean().item(), 1),
+        {seeds[0].optimizer, to_text(seeds[0].lr), cell(scores(seeds, &Trial::test, criterion)),
+         interval_text(interval), cell(scores(seeds, &Trial::validation, criterion)),
+         cell(over_seeds(seeds, last_loss)),
+         fixed_text(over_seeds(seeds, seconds_of).mean().item(), 1),
          diverged == 0 ? "ok" : concat_text("diverged (", diverged, " of ", seeds.size(), ")")});
   }
   return rows;
@@ -101,6 +124,18 @@ std::string caveat(const Comparison& comparison) {
                             comparison.seeds, " seeds."));
 }
 
+// Empty if no run reached its end.
+std::string baseline_sentence(const std::vector<Trial>& trials) {
+  const auto scored = std::find_if(trials.begin(), trials.end(),
+                                   [](const Trial& trial) { return !trial.diverged; });
+  if (scored == trials.end()) {
+    return "";
+  }
+  return concat_text("Scores are on ", scored->test.count, " test and ", scored->validation.count,
+                     " validation samples. On the test samples, ", baseline_text(scored->test),
+                     ".\n");
+}
+
 // The mean over the seeds, for as long as all of them ran.
 Chart mean_curves(const std::vector<Seeds>& chosen, const Measure& measure, const char* title) {
   Chart chart{title, "epoch", measure.label};
@@ -125,10 +160,13 @@ Chart mean_curves(const std::vector<Seeds>& chosen, const Measure& measure, cons
 
 }  // namespace
 
-std::string results_csv(const std::vector<Trial>& trials) {
+std::string results_csv(const Setup& setup, const std::vector<Trial>& trials) {
   std::vector<std::string> cells{"optimizer", "lr", "seed", "status"};
   for (const Measure& measure : measures) {
     cells.emplace_back(measure.column);
+  }
+  if (setup.schema.is_regression()) {
+    cells.insert(cells.end(), {"validation_rmse", "test_rmse", "test_r2"});
   }
   cells.insert(cells.end(), {"seconds", "options"});
   std::string text = csv_line(cells);
@@ -138,30 +176,39 @@ std::string results_csv(const std::vector<Trial>& trials) {
     for (const Measure& measure : measures) {
       cells.push_back(number_cell(final_value(trial, measure)));
     }
+    if (setup.schema.is_regression()) {
+      for (const Estimate& score : {trial.validation.rmse, trial.test.rmse, trial.test.r2}) {
+        cells.push_back(number_cell(score.value));
+      }
+    }
     cells.insert(cells.end(), {fixed_text(seconds_of(trial), 3), text_cell(trial.options)});
     text += csv_line(cells);
   }
   return text;
 }
 
-std::string summary_text(const Comparison& comparison, const std::vector<Trial>& trials) {
-  const std::vector<Seeds> chosen = chosen_rates(trials, comparison.seeds);
+std::string summary_text(const Comparison& comparison, const Setup& setup,
+                         const std::vector<Trial>& trials) {
+  const std::vector<Seeds> chosen = chosen_rates(trials, comparison.seeds, criterion_of(setup));
   std::string options;
   for (const Seeds seeds : chosen) {
     options += seeds[0].options + '\n';
   }
-  return concat_text(options, "\n", table_text(summary_rows(chosen, " +- ")), "\n",
-                     caveat(comparison), "\n");
+  return concat_text(options, "\n", table_text(summary_rows(chosen, criterion_of(setup), " +- ")),
+                     "\n", baseline_sentence(trials), caveat(comparison), "\n");
 }
 
 Report comparison_report(const Comparison& comparison, const Setup& setup,
                          const std::vector<Trial>& trials) {
-  const std::vector<Seeds> chosen = chosen_rates(trials, comparison.seeds);
+  const std::vector<Seeds> chosen = chosen_rates(trials, comparison.seeds, criterion_of(setup));
   Report report("Optimizers on " + setup.data_name);
   report.add_paragraph(caveat(comparison));
   report.add_charts({mean_curves(chosen, train_loss, "Training loss"),
-                     mean_curves(chosen, test_accuracy, "Test accuracy")});
-  report.add_table("After the last epoch", summary_rows(chosen, " ±\u00a0"));
+                     setup.schema.is_regression()
+                         ? mean_curves(chosen, test_loss, "Test loss")
+                         : mean_curves(chosen, test_accuracy, "Test accuracy")});
+  report.add_table("After the last epoch", summary_rows(chosen, criterion_of(setup), " ±\u00a0"));
+  report.add_paragraph(baseline_sentence(trials));
   Rows settings = setup.facts();
   settings.push_back({"seeds", concat_text(comparison.seeds, ", from ", comparison.recipe.seed)});
   report.add_facts("Settings", settings);

@@ -7,8 +7,9 @@
 // neighbours, one for each seed.
 namespace gradus::lab {
 
-std::string results_csv(const std::vector<Trial>& trials);
-std::string summary_text(const Comparison& comparison, const std::vector<Trial>& trials);
+std::string results_csv(const Setup& setup, const std::vector<Trial>& trials);
+std::string summary_text(const Comparison& comparison, const Setup& setup,
+                         const std::vector<Trial>& trials);
 Report comparison_report(const Comparison& comparison, const Setup& setup,
                          const std::vector<Trial>& trials);
 

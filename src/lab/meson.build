@@ -1,16 +1,25 @@
 lab_sources += files(
+  'assessment.cpp',
   'comparison.cpp',
   'comparison_results.cpp',
   'csv_text.cpp',
   'model_file.cpp',
   'output_folder.cpp',
   'page.cpp',
+  'prediction_views.cpp',
+  'predictor.cpp',
   'recipe.cpp',
   'report.cpp',
   'training_run.cpp',
 )
 
-web_files = files('web/page.js', 'web/report.css', 'web/report.html', 'web/report.js')
+web_files = files(
+  'web/page.js',
+  'web/predictions.js',
+  'web/report.css',
+  'web/report.html',
+  'web/report.js',
+)
 subdir('teaching')
 
 lab_sources += custom_target(

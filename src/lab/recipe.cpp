@@ -123,7 +123,9 @@ Setup::Setup(const Task& task, Recipe given, Index default_epochs, double defaul
                      schema.target_scale != start.schema.target_scale;
   }
   if (recipe.model.empty()) {
-    recipe.model = start.model.empty() ? suitable_model(train.sample_shape()) : new_last_layer ? with_free_outputs(start.model) : start.model;
+    recipe.model = start.model.empty() ? suitable_model(train.sample_shape())
+                   : new_last_layer    ? with_free_outputs(start.model)
+                                       : start.model;
   }
   if (recipe.label_smoothing > 0) {
     throw_unless(!schema.is_regression(), "--label-smoothing needs classes, not regression");
@@ -169,13 +171,18 @@ nn::Sequential Setup::make_model(std::uint64_t seed) const {
   }
   if (!recipe.init.empty()) {
     copy_tensors(concat_text("the weights in '", recipe.init, "' do not match the model"),
-                 new_last_layer ? with_new_last_layer(initial_weights, model) : initial_weights, model.state_dict());
+                 new_last_layer ? with_new_last_layer(initial_weights, model) : initial_weights,
+                 model.state_dict());
   }
   return model;
 }
 
 optim::RunLength Setup::length() const {
   return {fit.epochs, steps_per_epoch(train.size(), fit.batch_size)};
+}
+
+Index Setup::epochs_covering(Index least_epochs, Index least_steps) const {
+  return std::max(least_epochs, pieces_in(least_steps, length().steps_per_epoch));
 }
 
 const Dataset& Setup::test() const {
@@ -195,18 +202,20 @@ std::vector<std::vector<std::string>> Setup::facts() const {
                                                " bring no better validation loss")
                                  : to_text(fit.epochs);
   std::vector<std::vector<std::string>> rows{
-      {"data",
-       concat_text(data_name, ": ", train.size(), " training, ", validation, test().size(),
-                   " test samples of ", train.sample_shape(), ", ", schema.is_regression() ? "regression" : concat_text(schema.outputs(), " classes"),
-                   train.normalization().mean.empty() ? "" : ", normalised")},
+      {"data", concat_text(data_name, ": ", train.size(), " training, ", validation, test().size(),
+                           " test samples of ", train.sample_shape(), ", ",
+                           schema.is_regression() ? "regression"
+                                                  : concat_text(schema.outputs(), " classes"),
+                           train.normalization().mean.empty() ? "" : ", normalised")},
       {"model", concat_text(recipe.model, " (", nn::parameter_count(make_model(recipe.seed)),
                             " parameters)", recipe.init.empty() ? "" : ", from " + recipe.init)},
       {"epochs", length},
       {"batch size", to_text(fit.batch_size)},
       {"schedule", fit.schedule}};
   if (new_last_layer) {
-    rows.insert(rows.begin() + 2,
-                {"init", "a new last layer, since the data's classes or target are not the model's"});
+    rows.insert(
+        rows.begin() + 2,
+        {"init", "a new last layer, since the data's classes or target are not the model's"});
   }
   for (auto note = data_notes.rbegin(); note != data_notes.rend(); ++note) {
     const std::size_t colon = note->find(": ");

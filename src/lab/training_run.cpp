@@ -10,6 +10,7 @@
 #include "lab/measures.hpp"
 #include "lab/model_file.hpp"
 #include "lab/output_folder.hpp"
+#include "lab/prediction_views.hpp"
 #include "lab/teaching/instruments.hpp"
 
 namespace gradus::lab {
@@ -26,16 +27,11 @@ constexpr auto report_name = "report.html";
 constexpr double validation_share = 0.1;
 constexpr auto metrics_interval = std::chrono::seconds(1);
 
-// On a small data set an epoch is a step or two, so limits in epochs alone would end it too soon.
-Index epochs_covering(Index least_epochs, Index least_steps, const Setup& setup) {
-  return std::max(least_epochs, pieces_in(least_steps, setup.length().steps_per_epoch));
-}
-
 Setup set_up(const Task& task, const TrainingRun& run) {
   const bool stops_early = run.patience || !run.recipe.epochs;
   Setup setup(task, run.recipe, 1, stops_early ? validation_share : 0);
-  setup.fit.epochs = run.recipe.epochs.value_or(epochs_covering(100, 5000, setup));
-  setup.fit.patience = stops_early ? run.patience.value_or(epochs_covering(3, 200, setup)) : 0;
+  setup.fit.epochs = run.recipe.epochs.value_or(setup.epochs_covering(100, 5000));
+  setup.fit.patience = stops_early ? run.patience.value_or(setup.epochs_covering(3, 200)) : 0;
   setup.fit.max_steps = run.max_steps;
   setup.fit.resume = run.resume;
   return setup;
@@ -79,25 +75,18 @@ void write_metrics(const OutputFolder& folder, const std::vector<EpochReport>& h
   write_file_atomically(folder.file(metrics_name), text);
 }
 
-void write_report(const OutputFolder& folder, const Setup& setup, const Rows& facts,
-                  const FitResult& result, const Instruments& instruments) {
+std::vector<Chart> learning_curves(const Setup& setup, const FitResult& result) {
   Chart losses{
       "Loss",
       "epoch",
-      "loss",
+      setup.schema.is_regression() ? "squared error, standardised" : "loss",
       {train_loss.curve("train", result.history), test_loss.curve("test", result.history)}};
   Chart accuracies{"Accuracy", "epoch", "accuracy", {test_accuracy.curve("test", result.history)}};
   if (setup.fit.validation) {
     losses.curves.push_back(validation_loss.curve("validation", result.history));
     accuracies.curves.push_back(validation_accuracy.curve("validation", result.history));
   }
-  Report report("Training on " + setup.data_name);
-  report.add_paragraph(
-      concat_text("The weights kept are those of ", lab::to_text(result.kept), "."));
-  report.add_charts({losses, accuracies});
-  instruments.add_to(report);
-  report.add_facts("Settings", facts);
-  report.write(folder.file(report_name));
+  return setup.schema.is_regression() ? std::vector{losses} : std::vector{losses, accuracies};
 }
 
 }  // namespace
@@ -110,6 +99,14 @@ std::string to_text(const EpochReport& report) {
     }
   }
   return concat_text("epoch ", report.epoch, ": ", join_text(parts));
+}
+
+Rows scores_of(const TrainingOutcome& outcome) {
+  Rows rows{{"Test", lab::to_text(outcome.test)}};
+  if (outcome.validation) {
+    rows.push_back({"Validation", lab::to_text(*outcome.validation)});
+  }
+  return rows;
 }
 
 void TrainingRun::check() const {
@@ -181,9 +178,22 @@ TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer&
   }
   write_model_file(folder.file(model_name),
                    {model.state_dict(), join_text(nn::layer_words(setup.recipe.model), " "),
-                    setup.train.sample_shape(), task.class_names, setup.train.normalization()});
-  write_report(folder, setup, facts, result, instruments);
-  return {folder.path(), result, readings};
+                    setup.schema, setup.train.normalization()});
+  TrainingOutcome outcome{folder.path(), result, readings, setup.assess(model, setup.test())};
+  if (setup.fit.validation) {
+    outcome.validation = setup.assess(model, *setup.fit.validation);
+  }
+
+  Report report("Training on " + task.name);
+  report.add_paragraph(
+      concat_text("The weights kept are those of ", lab::to_text(result.kept), "."));
+  report.add_facts("Scores", scores_of(outcome));
+  report.add_charts(learning_curves(setup, result));
+  add_prediction_views(report, task, setup, model);
+  instruments.add_to(report);
+  report.add_facts("Settings", facts);
+  report.write(folder.file(report_name));
+  return outcome;
 }
 
 }  // namespace gradus::lab

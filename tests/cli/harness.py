@@ -71,6 +71,9 @@ class Page(HTMLParser):
         if self.data is None and 'id="data"' in (self.get_starttag_text() or ""):
             self.data = json.loads(data)
 
+    def sections(self, kind: str) -> list[Any]:
+        return [section for section in self.data["sections"] if section["kind"] == kind]
+
     def curves(self, title: str) -> dict[str, list[float]]:
         return {curve["label"]: curve["y"]
                 for section in self.data["sections"] for chart in section.get("charts", [])
@@ -130,6 +133,11 @@ class ProgramTest(unittest.TestCase):
     def rows(self, path: str) -> list[dict[str, str]]:
         with open(self.folder / path, newline="", encoding="utf-8") as file:
             return list(csv.DictReader(file))
+
+    def predict(self, data: str) -> list[dict[str, str]]:
+        """With the model in the folder `run`."""
+        output = self.call(f"predict --weights run/model.safetensors --data {data}").stdout
+        return list(csv.DictReader(output.splitlines()))
 
     def column(self, path: str, name: str) -> list[float]:
         return [float(row[name]) for row in self.rows(path)]

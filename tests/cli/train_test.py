@@ -189,6 +189,7 @@ class Messages(ProgramTest):
     def test_results_go_to_standard_output_and_progress_to_standard_error(self) -> None:
         result = self.call(f"{SPIRALS} --epochs 2 --out run")
         self.assertRegex(result.stdout, r"^Kept epoch 2: .*test accuracy 0\.\d{4}\n"
+                                        r"Test: accuracy .* on 900 samples; baseline: .*\n"
                                         r"Weights: run/model.safetensors\n"
                                         r"Report: run/report.html\n$")
         self.assertRegex(result.stderr, r"\nepoch 1: train loss .*\nepoch 2: train loss")
@@ -234,7 +235,7 @@ class Messages(ProgramTest):
         (self.folder / "file").touch()
         for arguments, cause in {
             "--data absent --out run": "'absent'",
-            "--data . --out run": "train-images-idx3-ubyte",
+            "--data . --out run": "Give each class a folder",
             "--data spirals --out run --model cnn": "must be an image",
             "--data spirals --out run --model linear:5": "the data needs [3]",
             "--data spirals --out run --model relu": "no weights",

@@ -22,6 +22,13 @@ std::string idx(unsigned char type, const Shape& shape, const std::string& data)
   return file + data;
 }
 
+std::string npy(const char* type, const char* shape, const std::string& data,
+                const char* fortran = "False") {
+  const std::string header = concat_text("{'descr': '", type, "', 'fortran_order': ", fortran,
+                                         ", 'shape': ", shape, ", }\n");
+  return "\x93NUMPY" + bytes({1, 0, static_cast<unsigned char>(header.size()), 0}) + header + data;
+}
+
 std::string gzipped(const std::string& contents) {
   const ScratchFolder folder;
   gzFile file = gzopen(folder.file("x").c_str(), "wb");
@@ -120,7 +127,7 @@ TEST_CASE("a folder of IDX files is a task") {
   CHECK(all_inputs(task.train).to_vector<float>() == std::vector<float>{0, 1, 0.2F, 0.4F});
   CHECK(numbers(task.train.targets()) == Numbers{2, 0});
   CHECK(numbers(task.test.targets()) == Numbers{3});
-  CHECK(task.class_names == Names{"0", "1", "2", "3"});
+  CHECK(task.schema.class_names == Names{"0", "1", "2", "3"});
 }
 
 TEST_CASE("the files may be named as downloads and unpackers name them") {
@@ -181,6 +188,71 @@ TEST_CASE("a wrong folder names the file and the cause") {
     folder.write(name, contents);
     CHECK_THROWS_WITH(load_task(folder.path()), mentions(folder.path()) && mentions(message));
   }
+}
+
+TEST_CASE("an npy file has the same values in either byte order and either memory order") {
+  const Tensor expected = tensor({1, 2, 3, 4, 5, -2}).reshape({2, 3});
+  const ScratchFolder folder;
+  for (const std::string& file :
+       {npy("<i2", "(2, 3)", bytes({1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 254, 255})),
+        npy(">i2", "(2, 3)", bytes({0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 255, 254})),
+        npy("|i1", "(2, 3)", bytes({1, 4, 2, 5, 3, 254}), "True")}) {
+    CHECK(identical({{"", read_npy(folder.write("a.npy", file))}}, {{"", expected}}));
+  }
+  const auto read = [&](const std::string& file) { return read_npy(folder.write("a.npy", file)); };
+  CHECK_THROWS_WITH(read(npy("<f8", "(99999999999, 99999999999)", "x")), mentions("cut short"));
+  CHECK_THROWS_WITH(read(npy("|O", "(1,)", "x")), mentions("'|O', is not supported"));
+}
+
+TEST_CASE("a folder of npy arrays is a task") {
+  const ScratchFolder folder;
+  for (const std::string part : {"train", "test"}) {
+    folder.write("X_" + part + ".npy", npy("|u1", "(2, 1, 2)", bytes({0, 255, 51, 102})));
+    folder.write("y_" + part + ".npy", npy("|u1", "(2, 1)", bytes({1, 0})));
+  }
+  const Task task = load_task(folder.path());
+  CHECK(all_inputs(task.train).to_vector<float>() == std::vector<float>{0, 1, 0.2F, 0.4F});
+  CHECK(numbers(task.test.targets()) == Numbers{1, 0});
+}
+
+TEST_CASE("CIFAR's records are labels and then three planes") {
+  const std::string green = std::string(1024, 0) + std::string(1024, '\xff') + std::string(1024, 0);
+  const ScratchFolder ten;
+  ten.write("data_batch_1.bin", bytes({7}) + green);
+  ten.write("data_batch_2.bin", bytes({9}) + green);
+  ten.write("test_batch.bin", bytes({0}) + green);
+  ten.write("batches.meta.txt", "a\nb\nc\nd\ne\nf\ng\nh\ni\nj\n\n");
+  const Task task = load_task(ten.path());
+  CHECK(numbers(task.train.targets()) == Numbers{7, 9});
+  CHECK(numbers(all_inputs(task.train).mean({0, 2, 3})) == Numbers{0, 1, 0});
+  CHECK(task.schema.class_names.at(9) == "j");
+  ten.write("test_batch.bin", green);
+  CHECK_THROWS_WITH(load_task(ten.path()), mentions("test_batch.bin: its 3072 bytes"));
+
+  const ScratchFolder hundred;
+  hundred.write("train.bin", bytes({19, 99}) + green);
+  hundred.write("test.bin", bytes({0, 0}) + green);
+  CHECK(numbers(load_task(hundred.path()).train.targets()) == Numbers{99});
+  CHECK(numbers(load_task(hundred.path(), {.target = "coarse"}).train.targets()) == Numbers{19});
+}
+
+TEST_CASE("a table's numbers may be written as spreadsheets show them") {
+  const ScratchFolder folder;
+  const Table table = read_table(folder.write(
+      "t.csv", "a;b;c;d;e\n1.234,5;(2);12,5%;−3 €;5'11\"\n+1e2;1 000;-1%;4;\"x;\"\"y\"\n"));
+  REQUIRE(table.columns.size() == 5);
+  CHECK(table.columns[0].numbers == Numbers{1234.5, 100});
+  CHECK(table.columns[1].numbers == Numbers{-2, 1000});
+  CHECK(table.columns[2].numbers == Numbers{0.125, -0.01});
+  CHECK(table.columns[3].numbers == Numbers{-3, 4});
+  CHECK(table.columns[4].cells[0] == "5'11\"");
+  CHECK(table.columns[4].cells[1] == "x;\"y");
+}
+
+TEST_CASE("a table past the limit is refused by its size alone") {
+  const ScratchFolder folder;
+  std::filesystem::resize_file(folder.write("t.csv", "a,b\n"), Index{3} << 30);  // a sparse file
+  CHECK_THROWS_WITH(read_table(folder.file("t.csv")), mentions("limit of 2048 MiB"));
 }
 
 TEST_CASE("missing data says what to do") {

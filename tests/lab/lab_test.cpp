@@ -41,7 +41,7 @@ Numbers final_losses(const lab::Comparison& comparison) {
 TEST_CASE("preprocessing is fitted on the training rows alone") {
   const Tensor labels = zeros({10}, DType::i64);
   const Tensor powers = tensor({1, 2, 4, 8, 16, 32, 64, 128, 256, 512}, DType::f32).unsqueeze(1);
-  const Task task{"powers", {powers, labels}, {powers + 1000, labels}, {"only"}};
+  const Task task{"powers", {powers, labels}, {powers + 1000, labels}, {{"only"}}};
   const lab::Setup setup(task, {.validation = 0.2, .normalize = true}, 1, 0);
   const Dataset validation = setup.fit.validation.value_or(task.train);
   REQUIRE(validation.size() == 2);
@@ -50,6 +50,22 @@ TEST_CASE("preprocessing is fitted on the training rows alone") {
   for (const Dataset& data : {setup.train, validation, setup.fit.test.value_or(task.test)}) {
     CHECK(data.normalization().mean == Numbers{(1023 - held_out) / 8});
   }
+}
+
+TEST_CASE("one file is enough to predict, from a path or from a table in memory") {
+  const ScratchFolder folder;
+  lab::Observer silent;
+  const Task task = load_task("spirals");
+  const lab::TrainingOutcome outcome =
+      lab::run_training(task, {.recipe = short_recipe, .out = folder.path()}, silent);
+  lab::Predictor predictor(folder.file("model.safetensors"));
+  const Tensor labels = predictor.predict("spirals").probabilities.argmax(1);
+  CHECK_THAT((labels == task.test.targets()).to(DType::f64).mean().item(),
+             WithinRel(outcome.fit.kept.test.accuracy, 1e-12));
+
+  const Table table = to_table(tensor({0.5, -0.25}).unsqueeze(0));
+  CHECK(numbers(predictor.predict(make_samples(table, predictor.schema())).probabilities) ==
+        numbers(predictor.predict(folder.write("new.csv", "y,x\n-0.25,0.5\n")).probabilities));
 }
 
 TEST_CASE("another seed has the same validation rows") {

@@ -6,7 +6,8 @@
 namespace gradus::lab {
 
 struct Comparison {
-  /// By default the `mlp` trains for 5 epochs, with a tenth of the rows held out for validation.
+  /// By default the `mlp` trains for 5 epochs or 100 steps, whichever is more, with a tenth of the
+  /// rows held out for validation.
   Recipe recipe = {};
   std::vector<std::string> optimizers = {
       "sgd",        "adam",       "rmsprop", "adagrad", "rmsprop-variant",
@@ -27,6 +28,8 @@ struct Trial {
   std::uint64_t seed = 0;
   bool diverged = false;
   std::vector<EpochReport> history = {};
+  Assessment test = {};  ///< after the last epoch; empty if it diverged
+  Assessment validation = {};
 };
 
 struct ComparisonOutcome {

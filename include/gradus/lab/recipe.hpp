@@ -44,6 +44,9 @@ struct Setup {
 
   optim::RunLength length() const;
 
+  /// On a small data set an epoch is a step or two, so a length in epochs alone would be too short.
+  Index epochs_covering(Index least_epochs, Index least_steps) const;
+
   const Dataset& test() const;
 
   /// The model's scores on the test or the validation set.

@@ -25,11 +25,16 @@ struct TrainingOutcome {
   std::string folder;
   FitResult fit;
   std::string instruments;  ///< the watched weight's steps, and the files that hold the rest
+  Assessment test;          ///< of the weights that were kept
+  std::optional<Assessment> validation;
 };
 
 /// What `gradus train` does. It writes metrics.csv, model.safetensors, checkpoint.safetensors and
 /// report.html, and never overwrites another run's.
 TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer& observer);
+
+/// The outcome's scores, as names and values.
+std::vector<std::vector<std::string>> scores_of(const TrainingOutcome& outcome);
 
 /// "epoch 3: train loss 0.3412, test loss 0.3710, test accuracy 0.8671, 0.2 s"
 std::string to_text(const EpochReport& report);

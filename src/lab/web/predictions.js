@@ -1,6 +1,6 @@
 // The sections that show what a model makes of the test samples.
 /* global COLOURS, element */
-/* exported PREDICTION_BUILDERS */
+/* exported MARKS, PREDICTION_BUILDERS */
 "use strict";
 
 /**
@@ -8,7 +8,7 @@
  * @typedef {{label: string, min: number, max: number, values: number[]}} FeatureAxis
  */
 
-const CLASS_MARKS = ["circle", "rect", "triangle", "rectRot"];
+const MARKS = ["circle", "rect", "triangle", "rectRot"];
 const DARKEST_CELL = 0.6;
 
 /**
@@ -102,7 +102,7 @@ function boundarySection({ classes, axes: [x, y], labels, grid }) {
     data: labels.flatMap((own, i) => (own === label ? [{ x: x.values[i], y: y.values[i] }] : [])),
     backgroundColor: colourOf(label),
     borderColor: "#fff",
-    pointStyle: CLASS_MARKS[label % CLASS_MARKS.length],
+    pointStyle: MARKS[label % MARKS.length],
     pointRadius: labels.length > 300 ? 3.5 : 5,
   }));
   return scatterSection("Decision boundary",

@@ -1,5 +1,5 @@
 // Builds a report's page from its JSON.
-/* global COLOURS, element, wrapping, pageData, inspectorSection */
+/* global COLOURS, element, wrapping, pageData, inspectorSection, MARKS, PREDICTION_BUILDERS */
 "use strict";
 
 /**
@@ -11,7 +11,6 @@
 
 // Marks differ as well as colours, and dashes once the colours run out.
 const DASHES = [[], [8, 4], [2, 3]];
-const MARKS = ["circle", "rect", "triangle", "rectRot"];
 const MOST_MARKED_POINTS = 30;
 const WIDEST_LINEAR_RATIO = 100;
 
@@ -100,6 +99,8 @@ const BUILDERS = {
   },
 
   inspector: ({ inspection }) => inspectorSection(inspection),
+
+  ...PREDICTION_BUILDERS,
 };
 
 /** @type {{title: string, sections: Section[]}} */
