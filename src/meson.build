@@ -41,7 +41,8 @@ zlib = dependency('zlib', required: lab_option)
 stb = dependency('stb', include_type: 'system', required: lab_option)
 exif = dependency('libexif', required: lab_option)
 csv = compiler.find_library('csv', has_headers: 'csv.h', required: lab_option)
-reader_libraries = [zlib, stb, exif, csv, dependency('iconv', required: lab_option)]
+utf8proc = dependency('libutf8proc', required: lab_option)
+reader_libraries = [zlib, stb, exif, csv, utf8proc, dependency('iconv', required: lab_option)]
 cli11 = dependency('CLI11', include_type: 'system', required: lab_option)
 chart_js = get_option('chartjs')
 lab_option = lab_option.require(
@@ -81,7 +82,7 @@ if builds_lab
     name: 'gradus-lab',
     description: 'The data readers, studies and commands of Gradus',
     libraries: ['-L${libdir}', '-lgradus-lab', '-lcsv'],
-    requires: ['gradus', 'zlib', 'stb', 'libexif'],
+    requires: ['gradus', 'zlib', 'stb', 'libexif', 'libutf8proc'],
     extra_cflags: vector_flags,
   )
 endif

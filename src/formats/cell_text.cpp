@@ -1,10 +1,14 @@
 #include "formats/cell_text.hpp"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <memory>
+#include <numeric>
 
 #include "gradus/runtime/random.hpp"
 #include "gradus/runtime/text.hpp"
@@ -110,10 +114,38 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-std::string folded(std::string_view text) {
+bool is_ascii(std::string_view text) {
+  return std::reduce(text.begin(), text.end(), 0, std::bit_or()) >> 7 == 0;
+}
+
+std::string folded(std::string_view text, bool match_case) {
   std::string result(text);
-  std::transform(result.begin(), result.end(), result.begin(), lower);
-  return result;
+  if (is_ascii(text)) {
+    if (!match_case) {
+      std::transform(result.begin(), result.end(), result.begin(), lower);
+    }
+    return result;
+  }
+  const int options =
+      UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE | (match_case ? 0 : UTF8PROC_CASEFOLD);
+  utf8proc_uint8_t* mapped = nullptr;
+  const auto length =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                   &mapped, static_cast<utf8proc_option_t>(options));
+  const std::unique_ptr<void, decltype(&std::free)> owner(mapped, std::free);
+  return length < 0 ? result
+                    : std::string(mapped, mapped + length);  // a file's name may be no text
+}
+
+std::string name_key(std::string_view name) {
+  std::string key = folded(trimmed(name));
+  std::replace_if(
+      key.begin(), key.end(), [](char c) { return c == '_' || c == '-' || c == '.' || c == '\n'; },
+      ' ');
+  key.erase(
+      std::unique(key.begin(), key.end(), [](char a, char b) { return a == ' ' && b == ' '; }),
+      key.end());
+  return key;
 }
 
 std::string printable(std::string_view text) {
@@ -188,12 +220,15 @@ std::uint64_t identity_of(std::string_view cell, bool match_case) {
   if (const std::optional<Number> number = to_number(cell, '.')) {
     return identity_of(number->value);
   }
-  std::uint64_t hash = 0;
-  while (!cell.empty()) {
-    const std::string_view rest = trimmed(cell);
-    const char letter = rest.data() == cell.data() ? cell[0] : ' ';
-    cell = rest.data() == cell.data() ? cell.substr(1) : rest;
-    hash = RandomStream{hash}.bits(static_cast<unsigned char>(match_case ? letter : lower(letter)));
+  const std::string text =
+      folded(cell.ends_with('.') ? cell.substr(0, cell.size() - 1) : cell, match_case);
+  std::uint64_t hash = 1;
+  char previous = ' ';
+  for (const char letter : text) {
+    if (letter != ' ' || previous != ' ') {
+      hash = RandomStream{hash}.bits(static_cast<unsigned char>(letter));
+    }
+    previous = letter;
   }
   return hash;
 }

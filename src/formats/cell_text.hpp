@@ -13,8 +13,13 @@ namespace gradus {
 // Without the white space around it, no-break spaces included.
 std::string_view trimmed(std::string_view text);
 
-// With A to Z in lower case.
-std::string folded(std::string_view text);
+// One form for all the ways that Unicode has to write it, in lower case unless `match_case`.
+std::string folded(std::string_view text, bool match_case = false);
+
+// Equal for names that differ only as "Body mass" and "body_mass" do.
+std::string name_key(std::string_view name);
+
+bool is_ascii(std::string_view text);
 
 // Whether the text is, in any case, one of these lower-case words.
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words);
@@ -46,7 +51,7 @@ std::optional<Number> to_number(std::string_view cell, char decimal_mark);
 bool is_number(std::string_view cell);
 
 // A hash that is equal for two ways to write one value: "1.0" and "1", "NA" and "", "a  b" and
-// "a b", and unless `match_case`, "Red" and "red".
+// "a b", "No." and "No", and unless `match_case`, "Red" and "red".
 std::uint64_t identity_of(std::string_view cell, bool match_case);
 std::uint64_t identity_of(double number);
 

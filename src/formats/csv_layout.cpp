@@ -142,10 +142,11 @@ bool is_header(std::span<const Row> rows) {
 bool holds_most(const Row& row, const std::vector<std::string>& names) {
   std::set<std::string> cells;
   for (const std::string& cell : row.cells) {
-    cells.insert(folded(cell));
+    cells.insert(name_key(cell));
   }
-  return 2 * std::count_if(names.begin(), names.end(),
-                           [&](const std::string& name) { return cells.contains(folded(name)); }) >
+  return 2 * std::count_if(
+                 names.begin(), names.end(),
+                 [&](const std::string& name) { return cells.contains(name_key(name)); }) >
          std::ssize(names);
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "formats/cell_text.hpp"
 #include "formats/input_file.hpp"
@@ -17,8 +16,8 @@ constexpr Index most_text_bytes = Index{2} << 30;
 constexpr unsigned char strict = CSV_STRICT | CSV_REPALL_NL;
 constexpr std::size_t cell_growth = 1 << 20;  // libcsv's buffer grows in equal steps
 
-bool is_ascii(std::string_view bytes) {
-  return std::reduce(bytes.begin(), bytes.end(), 0, std::bit_or()) >> 7 == 0;
+Index last_line_of(std::string_view text) {
+  return 1 + std::count(text.begin(), text.end(), '\n');
 }
 
 void unify_line_ends(std::string& text) {
@@ -50,8 +49,7 @@ std::string to_utf8(std::string bytes, const std::string& encoding) {
     const bool fits = iconv(opened, &from, &left, &to, &room) != SIZE_MAX || errno == E2BIG;
     text.append(piece.data(), to);
     if (!fits) {
-      throw_error("line ", 1 + std::count(text.begin(), text.end(), '\n'), " is not ", encoding,
-                  " text");
+      throw_error("line ", last_line_of(text), " is not ", encoding, " text");
     }
   }
   return text;
@@ -61,7 +59,10 @@ std::string read_text(const std::string& path, const std::string& encoding) {
   std::string text = InputFile(path).read_all(most_text_bytes);
   try {
     text = to_utf8(std::move(text), encoding);
-    throw_unless(text.find('\0') == std::string::npos, "it is not ", encoding, " text");
+    if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
+      throw_error("line ", last_line_of(std::string_view(text).substr(0, zero)),
+                  " holds a zero byte, so it is not ", encoding, " text");
+    }
   } catch (const Error& error) {
     throw_error(error.what(),
                 ". Save a table as \"CSV UTF-8\", or give its --encoding, such as windows-1252 or "

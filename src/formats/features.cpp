@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 #include "formats/cell_text.hpp"
@@ -85,8 +86,10 @@ std::vector<Variable> match_features(const Table& table, const Schema& schema, N
                schema.sample_shape);
   std::vector<Variable> variables;
   std::vector<std::string> lacking;
+  std::set<const Column*> taken;  // "x" must not stand in for "X" as well
   for (const Feature& feature : schema.features) {
-    if (const Column* column = find_column(table, schema, feature.name)) {
+    const Column* column = find_column(table, schema, feature.name);
+    if (column != nullptr && taken.insert(column).second) {
       variables.emplace_back(table, *column, feature.is_text(), schema.match_case);
     } else {
       lacking.push_back(shown(feature.name));

@@ -24,25 +24,33 @@ struct Header {
   int channels = 0;  // grey, grey and alpha, colour, or colour and alpha
 };
 
-// The fewest bits that a pixel can take in this file's format.
-double least_bits_per_pixel(const std::string& path) {
-  constexpr std::size_t bmp_depth_position = 28;
-  std::array<char, bmp_depth_position + 1> start{};
-  InputFile(path).read(start.data(), start.size());
-  const std::string_view bytes(start.data(), start.size());
-  if (bytes.starts_with("\x89PNG")) {
-    return 1.0 / 1032;  // deflate's best ratio
+// Enough of a file's first bytes to tell its format.
+std::string read_start(const std::string& path) {
+  std::string start(32, '\0');
+  InputFile(path).read(start.data(), std::ssize(start));
+  throw_unless(
+      start.starts_with("\x89PNG") || start.starts_with("\xff\xd8") || start.starts_with("BM"),
+      "it is not a PNG, JPEG or BMP image");
+  return start;
+}
+
+// The smallest file, in the format of `start`, that can hold such a picture.
+Index least_bytes(std::string_view start, Index width, Index height) {
+  if (start.starts_with("\x89PNG")) {
+    return width * height / 8 / 1032;  // a bit a pixel, at deflate's best ratio
   }
-  if (bytes.starts_with("\xff\xd8")) {
-    return 1.0 / 128;  // half a bit for each block of 8x8
+  if (start.starts_with("\xff\xd8")) {
+    return width * height / 64 / 8;  // a bit for each block of 8x8
   }
-  throw_unless(bytes.starts_with("BM"), "it is not a PNG, JPEG or BMP image");
-  return bytes[bmp_depth_position];
+  const auto u16_at = [&](int i) { return (start[i] & 0xFF) | (start[i + 1] & 0xFF) << 8; };
+  const Index first_pixel = u16_at(10);
+  const Index bits_per_pixel = u16_at(u16_at(14) == 12 ? 24 : 28);  // the oldest header is shorter
+  return first_pixel + height * 4 * pieces_in(width * bits_per_pixel, 32);
 }
 
 // stb_image believes a header, and makes up the pixels that a file lacks.
 Header read_header(const std::string& path) {
-  const double least_bits = least_bits_per_pixel(path);
+  const std::string start = read_start(path);
   Header header;
   throw_unless(stbi_info(path.c_str(), &header.width, &header.height, &header.channels) != 0,
                "its header is damaged, or claims too many pixels");
@@ -50,8 +58,8 @@ Header read_header(const std::string& path) {
   const Index pixels = Index{header.width} * header.height;
   throw_unless(pixels > 0 && pixels <= most_pixels, "it claims ", header.width, "x", header.height,
                " pixels, and the limit is ", most_pixels);
-  throw_unless(static_cast<double>(pixels) * least_bits / 8 <=
-                   static_cast<double>(std::filesystem::file_size(path)),
+  throw_unless(least_bytes(start, header.width, header.height) <=
+                   static_cast<Index>(std::filesystem::file_size(path)),
                "it is too short for its ", header.width, "x", header.height, " pixels");
   return header;
 }

@@ -148,10 +148,8 @@ const Column* Table::find(std::string_view name) const {
       return &column;
     }
   }
-  const std::uint64_t identity = identity_of(trimmed(name), false);
-  const auto is_like = [&](const Column& column) {
-    return identity_of(column.name, false) == identity;
-  };
+  const std::string key = name_key(name);
+  const auto is_like = [&](const Column& column) { return name_key(column.name) == key; };
   return std::count_if(columns.begin(), columns.end(), is_like) == 1
              ? &*std::find_if(columns.begin(), columns.end(), is_like)
              : nullptr;

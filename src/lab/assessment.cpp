@@ -81,7 +81,7 @@ std::string baseline_text(const Assessment& assessment) {
                      score_text(assessment.baseline));
 }
 
-std::string to_text(const Assessment& assessment) {
+std::string assessment_text(const Assessment& assessment) {
   std::vector<std::string> scores;
   for (const auto& [name, estimate] : {std::pair{"accuracy", assessment.accuracy},
                                        {"RMSE", assessment.rmse},

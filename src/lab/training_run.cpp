@@ -24,13 +24,16 @@ constexpr auto model_name = "model.safetensors";
 constexpr auto checkpoint_name = "checkpoint.safetensors";
 constexpr auto report_name = "report.html";
 
+// A few validation rows may all be easy, and then their loss falls for ever.
+constexpr Index most_epochs = 500;
 constexpr double validation_share = 0.1;
 constexpr auto metrics_interval = std::chrono::seconds(1);
 
 Setup set_up(const Task& task, const TrainingRun& run) {
   const bool stops_early = run.patience || !run.recipe.epochs;
   Setup setup(task, run.recipe, 1, stops_early ? validation_share : 0);
-  setup.fit.epochs = run.recipe.epochs.value_or(setup.epochs_covering(100, 5000));
+  setup.fit.epochs =
+      run.recipe.epochs.value_or(std::min(setup.epochs_covering(100, 5000), most_epochs));
   setup.fit.patience = stops_early ? run.patience.value_or(setup.epochs_covering(3, 200)) : 0;
   setup.fit.max_steps = run.max_steps;
   setup.fit.resume = run.resume;
@@ -102,9 +105,9 @@ std::string to_text(const EpochReport& report) {
 }
 
 Rows scores_of(const TrainingOutcome& outcome) {
-  Rows rows{{"Test", lab::to_text(outcome.test)}};
+  Rows rows{{"Test", assessment_text(outcome.test)}};
   if (outcome.validation) {
-    rows.push_back({"Validation", lab::to_text(*outcome.validation)});
+    rows.push_back({"Validation", assessment_text(*outcome.validation)});
   }
   return rows;
 }

@@ -50,6 +50,9 @@ SplitPositions hold_out(std::span<const std::uint64_t> hashes, std::span<const I
   for (Index i = 0; i < std::ssize(order); ++i) {
     (is_held[i] ? split.held_out : split.kept).push_back(i);
   }
+  if (split.held_out.empty() && owed.size() > 1) {  // no class alone is large enough to give a row
+    return hold_out(hashes, std::vector<Index>(hashes.size()), fraction);
+  }
   throw_unless(!split.kept.empty() && !split.held_out.empty(), "hold_out: the ", order.size(),
                " rows are too few, or too much alike, to set ", fraction, " of them aside");
   return split;

@@ -80,6 +80,7 @@ class SavedAnyWay(TableTest):
             "no header": text_of(CLEAN[1:]),
             "upper case": clean.upper(),
             "mixed case": clean.replace("blue,deer", "Blue,DEER", 2),
+            "other spellings": clean.replace("blue", "blue.", 1).replace("dark", "ＤＡＲＫ", 1),
             "spaces": clean.replace(",", " ,\u00a0").replace("dark red", "dark  red"),
             "margins": text_of([["", *row, ""] for row in CLEAN]),
             "row numbers": text_of([[str(i or ""), *row] for i, row in enumerate(CLEAN)]),

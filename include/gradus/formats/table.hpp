@@ -49,7 +49,8 @@ struct Table {
 
   Index rows() const { return std::ssize(row_numbers); }
 
-  /// The column with this name, or else the only one that differs in letter case; null if none.
+  /// The column with this name, or else the only one that differs as "Body mass" does from
+  /// "body_mass"; null if there is none.
   const Column* find(std::string_view name) const;
 
   /// "row 7, column 'mass'", for messages.

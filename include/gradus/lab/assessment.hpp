@@ -37,6 +37,6 @@ std::string interval_text(const Estimate& estimate);
 std::string baseline_text(const Assessment& assessment);
 
 /// The scores with their count, their intervals and the baseline, on one line.
-std::string to_text(const Assessment& assessment);
+std::string assessment_text(const Assessment& assessment);
 
 }  // namespace gradus::lab
