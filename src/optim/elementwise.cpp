@@ -56,8 +56,8 @@ void prepare_slots(std::vector<Array>& slots, std::size_t count, const Array& x)
   }
   for (Array& slot : slots) {
     if (!is_laid_out_like(slot, x)) {
-      slot = laid_out_like(slot, x);
-    }  // after a load or a change of type
+      slot = laid_out_like(slot, x);  // after a load or a change of type
+    }
   }
 }
 
@@ -128,8 +128,8 @@ void ElementwiseOptimizer::update() {
   for (const Update& update : updates) {
     const Array& parameter = parameters()[update.parameter].array();
     if (parameter.storage() != update.x.storage()) {
-      parameter.copy_from(update.x);
-    }  // it is a view with gaps
+      parameter.copy_from(update.x);  // it is a view with gaps
+    }
     parameter.mark_changed();
     ++states_[update.parameter].t;
   }

@@ -181,8 +181,8 @@ Traced min(const Traced& a, const Traced& b) {
 
 Traced named(const char* name, const Traced& a) {
   if (a.trace_ == nullptr) {
-    return a;
-  }  // a plain number has no line to show
+    return a;  // a plain number has no line to show
+  }
   Traced variable;
   variable.bind(name, *a.trace_);
   variable = a;

@@ -15,6 +15,15 @@
 namespace gradus::kernels {
 inline namespace GRADUS_KERNEL_ISA {
 
+inline constexpr Index winograd_points = 36;
+
+// Inlined into the loops, a transform's 72 addresses would each be kept and updated on the stack.
+template <class Visit, class... Arguments>
+[[gnu::noinline, gnu::flatten]] void visit_packet(const Visit& visit,
+                                                  const Arguments&... arguments) {
+  Visit{visit}(arguments...);  // a copy that no store can change
+}
+
 template <class T>
 struct WinogradTransforms {
   template <std::size_t Size>
