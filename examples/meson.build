@@ -1,6 +1,9 @@
-examples = {'custom_op': executable('custom_op', 'custom_op.cpp', dependencies: gradus_dep)}
+examples = {}
+foreach name : ['autograd', 'custom_op']
+  examples += {name: executable(name, name + '.cpp', dependencies: gradus_dep)}
+endforeach
 if builds_lab
-  foreach name : ['mlp', 'cnn', 'custom_rule']
+  foreach name : ['mlp', 'cnn', 'custom_rule', 'watch']
     examples += {name: executable(name, name + '.cpp', dependencies: gradus_lab_dep)}
   endforeach
 endif

@@ -2,7 +2,9 @@
 
 #include "cli/arguments.hpp"
 #include "cli/listing.hpp"
-#include "gradus/lab/explanation.hpp"
+#include "gradus/io/atomic_file.hpp"
+#include "gradus/lab/comparison.hpp"
+#include "gradus/lab/teaching.hpp"
 
 namespace gradus::cli {
 namespace {
@@ -36,6 +38,77 @@ struct Explain {
   bool json = false;
 };
 
+struct Surface {
+  explicit Surface(CLI::App& command) {
+    std::vector<std::string> names;
+    for (const lab::Surface& surface : lab::named_surfaces()) {
+      names.push_back(surface.name);
+    }
+    command.add_option("function", function, "A formula in x and y, or one of " + join_text(names))
+        ->required();
+    command.add_option("--optimizers", race.optimizers,
+                       "Default: " + join_text(race.optimizers, " "));
+    command.add_option("--out", out, "The page to write (default surface.html)");
+    add_numbers(command, "--start", start, any_number, "Default: the surface's own, or -1.5,2")
+        ->type_name("X,Y");
+    add_number<Index>(command, "--steps", race.steps,
+                      {.low = 1, .high = lab::Race::most_steps, .excludes_high = false},
+                      "Default 200");
+    add_number<double>(command, "--noise", race.noise, range::non_negative,
+                       "The deviation of normal noise on each gradient (default 0)");
+    add_number<Index>(command, "--seed", race.seed, counts_from_zero, "Of the noise (default 0)");
+    add_numbers(command, "--view", view, any_number, "The part of the plane to show")
+        ->type_name("LEFT,RIGHT,BOTTOM,TOP");
+  }
+
+  void choose_surface() {
+    race.surface = lab::find_surface(function);
+    if (!start.empty()) {
+      throw_unless(start.size() == 2, "--start takes two numbers, as X,Y");
+      race.surface.start = {start[0], start[1]};
+    }
+    if (!view.empty()) {
+      throw_unless(view.size() == 4, "--view takes four numbers, as LEFT,RIGHT,BOTTOM,TOP");
+      race.surface.view = {{view[0], view[2]}, {view[1], view[3]}};
+    }
+  }
+
+  void execute() {
+    as_wrong_call([&] {
+      throw_unless(out.ends_with(".html"), "--out must name a file that ends in .html");
+      choose_surface();
+      race.check();
+    });
+    const AtomicFile never_committed(out);  // fails now, and not after the race
+    const lab::RaceResult result = lab::run_race(race);
+    lab::write_race_page(out, result);
+    std::cout << lab::race_summary(result) << "\nPage: " << out << '\n';
+  }
+
+  std::string function;
+  std::vector<double> start;
+  std::vector<double> view;
+  std::string out = "surface.html";
+  lab::Race race{.optimizers = lab::Comparison().optimizers};
+};
+
+struct Check {
+  explicit Check(CLI::App& command) {
+    command.add_option("optimizer", optimizer, "The rule to check")->required();
+    command.add_option("reference", reference, "The rule that it should equal")->required();
+  }
+
+  void execute() const {
+    lab::RuleCheck check;
+    as_wrong_call([&] { check = lab::check_rule(optimizer, reference); });
+    std::cout << check.text;
+    throw_unless(!check.difference, optimizer, " differs from ", reference);
+  }
+
+  std::string optimizer;
+  std::string reference;
+};
+
 struct List {
   explicit List(CLI::App& command) { command.add_option("topic", topic, "Only one of those"); }
 
@@ -50,6 +123,8 @@ struct List {
 
 void add_teaching_commands(CLI::App& app) {
   add_command<Explain>(app, "explain", "Show a rule's arithmetic on one parameter, step by step");
+  add_command<Surface>(app, "surface", "Race optimizers on a function of two variables");
+  add_command<Check>(app, "check", "Find the first step and state slot at which two rules differ");
   add_command<List>(app, "list", "List the optimizers, schedules, layers, models and data");
 }
 

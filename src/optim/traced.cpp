@@ -136,8 +136,10 @@ Traced operator/(const Traced& a, const Traced& b) {
 }
 
 Traced pow(const Traced& base, const Traced& exponent) {
-  return Traced::infix(pow(real(base), real(exponent)).value, base, "^", exponent,
-                       Traced::Binding::power);
+  Traced formula = Traced::infix(pow(real(base), real(exponent)).value, base, "^", exponent,
+                                 Traced::Binding::power);
+  formula.epsilon_ = exponent.value == 0 ? EpsilonShare() : base.epsilon_;
+  return formula;
 }
 
 Traced operator-(const Traced& a) {

@@ -29,7 +29,7 @@ class Explain(ProgramTest):
 
     def test_text_shows_symbols_numbers_and_the_value(self) -> None:
         text = self.call("explain sgd:lr=0.5 --theta 3 --gradients 2").stdout
-        self.assertRegex(text, r"t = 1, x = 3, g = 2\n +x += x - lr \* g\n += 3 - 0.5 \* 2\n += 2\n")
+        self.assertRegex(text, r"x = 3, g = 2\n +x += x - lr \* g\n += 3 - 0.5 \* 2\n += 2\n")
 
     def test_two_rules_start_from_the_same_point(self) -> None:
         both = json.loads(self.call("explain sgd:0.5 signsgd:0.25 --gradients 4 --json").stdout)

@@ -48,6 +48,89 @@ Json rule_json(const Explanation& rule) {
   return {{"optimizer", rule.optimizer}, {"steps", steps}};
 }
 
+// The symbols and notes of a step. Most steps share theirs, so a page holds each only once.
+class Forms {
+ public:
+  std::size_t number_of(const optim::ExplainedStep& step) {
+    Form form{{}, step.notes};
+    for (const optim::TraceLine& line : step.lines) {
+      form.first.push_back({line.name, line.symbols});
+    }
+    return numbers_.try_emplace(form, numbers_.size()).first->second;
+  }
+
+  Json json() const {
+    Json list = Json::array();
+    for (const auto& [form, number] : numbers_) {
+      list[number] = {{"lines", form.first}, {"notes", form.second}};
+    }
+    return list;
+  }
+
+ private:
+  using Form = std::pair<std::vector<std::array<std::string, 2>>, std::vector<std::string>>;
+
+  std::map<Form, std::size_t> numbers_;
+};
+
+Json move_json(const Move& move, Forms& forms) {
+  const optim::ExplainedStep& step = move.explained;
+  Json numbers{forms.number_of(step), brief(step.before), brief(step.gradient),
+               brief(step.effective_rate())};
+  std::ranges::transform(move.state_before, std::back_inserter(numbers), brief);
+  for (const optim::TraceLine& line : step.lines) {
+    numbers.push_back(brief(line.value));
+  }
+  return numbers;
+}
+
+Json run_json(const RaceRun& run, Forms& forms) {
+  Json path = Json::array();
+  Json moves = Json::array();
+  for (const Waypoint& at : run.path) {
+    path.push_back({at.step, brief(at.point.x), brief(at.point.y), brief(at.loss)});
+    Json& both = moves.emplace_back(Json::array());
+    for (const Move& move : at.moves) {
+      both.push_back(move_json(move, forms));
+    }
+  }
+  return {{"lr", run.lr},
+          {"diverged", run.diverged},
+          {"path", std::move(path)},
+          {"moves", std::move(moves)}};
+}
+
+Json racer_json(const Racer& racer, Forms& forms) {
+  Json runs = Json::array();
+  for (const RaceRun& run : racer.runs) {
+    runs.push_back(run_json(run, forms));
+  }
+  Json options = Json::object();
+  for (const auto& [name, value] : Spec::parse(racer.options).arguments) {
+    options[name] = parse_number(value, name);
+  }
+  return {{"label", racer.label},          {"options", options},     {"slots", racer.slots},
+          {"rateGiven", racer.rate_given}, {"chosen", racer.chosen}, {"runs", std::move(runs)}};
+}
+
+Json point_json(Point point) {
+  return {point.x, point.y};
+}
+
+Json terrain_json(const Surface& surface, const View& view) {
+  constexpr Index side = 201;
+  Json heights = Json::array();
+  std::ranges::transform(heights_over(parse_formula(surface.formula), view, side),
+                         std::back_inserter(heights), brief);
+  Json minima = Json::array();
+  std::ranges::transform(surface.minima, std::back_inserter(minima), point_json);
+  return {{"low", point_json(view.low)},
+          {"high", point_json(view.high)},
+          {"side", side},
+          {"heights", heights},
+          {"minima", minima}};
+}
+
 }  // namespace
 
 std::string explanation_json(const std::vector<Explanation>& rules) {
@@ -58,6 +141,22 @@ std::string explanation_json(const std::vector<Explanation>& rules) {
     json["parts_at"] = parting ? Json(*parting) : Json();
   }
   return json_text(json, 2) + '\n';
+}
+
+std::string race_json(const RaceResult& result) {
+  const Race& race = result.race;
+  Forms forms;
+  Json racers = Json::array();
+  for (const Racer& racer : result.racers) {
+    racers.push_back(racer_json(racer, forms));
+  }
+  return json_text({{"name", race.surface.name},
+                    {"formula", race.surface.formula},
+                    {"steps", race.steps},
+                    {"noise", race.noise},
+                    {"terrain", terrain_json(race.surface, result.view)},
+                    {"forms", forms.json()},
+                    {"racers", std::move(racers)}});
 }
 
 std::string inspector_section_json(const std::vector<optim::LayerRecord>& records) {

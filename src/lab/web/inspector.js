@@ -31,7 +31,8 @@ function stepAxis(records) {
 function curvesPanel(title, key, layers, label, log) {
   const draw = (/** @type {HTMLElement} */ holder) => {
     const values = layers.flat().map((record) => record[key]);
-    const frame = new Frame(holder, stepAxis(layers.flat()), { label, ...extent(values, log) });
+    const vertical = { label, ...extent(values, log, 0.05) };
+    const frame = new Frame(holder, stepAxis(layers.flat()), vertical);
     frame.inside.append(...layers.map((records, i) => frame.curve(
       records.map((record) => [record.step, record[key]]),
       i + 1 < layers.length

@@ -7,7 +7,7 @@
  * @typedef {Record<string, string | number>} Attributes
  */
 
-const MARGIN = { left: 66, right: 16, top: 10, bottom: 44 };
+const MARGIN = { left: 72, right: 16, top: 10, bottom: 44 };
 const TICK_SPACING = { x: 80, y: 48 };
 const FARTHEST_PIXEL = 1e5; // browsers drop lines that reach much further
 
@@ -35,13 +35,15 @@ function shortNumber(value, digits = 3) {
 /**
  * The ends of an axis that holds all the values. A logarithmic one ends on powers of ten.
  * @param {number[]} values
+ * @param {number} margin left at each end of a linear axis, as a share of its length
  */
-function extent(values, log = false) {
+function extent(values, log = false, margin = 0) {
   const usable = values.filter((value) => Number.isFinite(value) && (!log || value > 0));
   const low = usable.reduce((a, b) => Math.min(a, b), usable[0] || 0);
   const high = usable.reduce((a, b) => Math.max(a, b), low);
   if (!log) {
-    return { low, high: high > low ? high : low + Math.max(1, Math.abs(low)) };
+    const room = margin * (high - low) || (high > low ? 0 : Math.max(1, Math.abs(low)));
+    return { low: low - room, high: high + room };
   }
   const first = Math.floor(Math.log10(low || 1));
   return { low: 10 ** first, high: 10 ** Math.max(Math.ceil(Math.log10(high)), first + 1), log };
@@ -116,10 +118,9 @@ class Frame {
         text(shortNumber(value, 6), { x: this.x(value), y: height + 19 })]),
       ...ticks(yAxis, height / TICK_SPACING.y).flatMap((value) => [
         shape("path", { class: "grid", d: `M-4 ${this.y(value)}h${width + 4}` }),
-        text(yAxis.log ? value.toExponential(0).replace("+", "") : shortNumber(value, 6),
-          { x: -7, y: this.y(value) + 5, "text-anchor": "end" })]),
+        text(shortNumber(value, 6), { x: -7, y: this.y(value) + 5, "text-anchor": "end" })]),
       text(xAxis.label, { x: width / 2, y: height + 38 }),
-      text(yAxis.label, { transform: `translate(-52 ${height / 2}) rotate(-90)` }),
+      text(yAxis.label, { transform: `translate(-58 ${height / 2}) rotate(-90)` }),
     ];
   }
 

@@ -1,0 +1,111 @@
+// A function's heights as shading and contour lines.
+/* global shape, shortNumber */
+/* exported Landscape */
+"use strict";
+
+/**
+ * `heights` has `side` rows of `side` values, from the corner `low` to the corner `high`.
+ * @typedef {{low: number[], high: number[], side: number, heights: number[],
+ *            minima: number[][]}} Terrain
+ */
+
+const CONTOUR_COUNT = 16;
+const SHADES = { low: [203, 216, 228], high: [255, 255, 255], undefined: [240, 226, 214] };
+const LABEL_ROOM = 40; // pixels
+
+/**
+ * Round heights that share out the map's area, with more of them in the low ground.
+ * @param {number[]} heights
+ */
+function contourLevels(heights) {
+  const sorted = Float64Array.from(heights.filter(Number.isFinite)).sort();
+  const range = sorted[sorted.length >> 1] - sorted[0];
+  const digits = Math.abs(sorted[0]) > range / 4 ? 4 : 2; // more, where the lowest is far from 0
+  const levels = Array.from({ length: sorted.length > 0 ? CONTOUR_COUNT : 0 }, (_, i) => {
+    const share = ((i + 0.7) / CONTOUR_COUNT) ** 2;
+    return Number(sorted[Math.floor(share * sorted.length)].toPrecision(digits));
+  });
+  return [...new Set(levels)];
+}
+
+/**
+ * Marching squares: the pieces of a contour, as pairs of points counted in grid cells.
+ * @param {Terrain} terrain
+ * @param {number} level
+ */
+function contourPieces({ side, heights }, level) {
+  const corners = [[0, 0], [1, 0], [1, 1], [0, 1]];
+  const pieces = [];
+  for (let row = 0; row + 1 < side; ++row) {
+    for (let column = 0; column + 1 < side; ++column) {
+      const values = corners.map(([dx, dy]) => heights[(row + dy) * side + column + dx]);
+      const crossings = [];
+      for (let from = 0; from < 4 && values.every(Number.isFinite); ++from) {
+        const to = (from + 1) % 4;
+        if (values[from] < level !== values[to] < level) {
+          const part = (level - values[from]) / (values[to] - values[from]);
+          crossings.push([column, row].map((origin, axis) =>
+            origin + corners[from][axis] + part * (corners[to][axis] - corners[from][axis])));
+        }
+      }
+      while (crossings.length > 0) {
+        pieces.push(crossings.splice(0, 2));
+      }
+    }
+  }
+  return pieces;
+}
+
+/**
+ * A picture with a pixel for each height, shaded by how many levels lie below it.
+ * @param {Terrain} terrain
+ * @param {number[]} levels
+ */
+function shading({ side, heights }, levels) {
+  const pixels = new ImageData(side, side);
+  heights.forEach((height, i) => {
+    const part = levels.filter((level) => level <= height).length / levels.length;
+    const colour = Number.isFinite(height)
+      ? SHADES.low.map((low, channel) => low + part * (SHADES.high[channel] - low))
+      : SHADES.undefined;
+    pixels.data.set([...colour, 255], 4 * ((side - 1 - Math.floor(i / side)) * side + i % side));
+  });
+  const canvas = Object.assign(document.createElement("canvas"), { width: side, height: side });
+  /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d")).putImageData(pixels, 0, 0);
+  return canvas.toDataURL();
+}
+
+class Landscape {
+  /** @param {Terrain} terrain */
+  constructor(terrain) {
+    this.cells = terrain.side - 1;
+    this.levels = contourLevels(terrain.heights);
+    this.contours = this.levels.map((level) => contourPieces(terrain, level));
+    this.picture = shading(terrain, this.levels);
+  }
+
+  /** @param {Frame} frame one whose axes span the terrain */
+  draw({ inside, width, height }) {
+    const pixel = (/** @type {number[]} */ [column, row]) =>
+      [width * column / this.cells, height * (1 - row / this.cells)];
+    const d = this.contours.flat().map(([a, b]) => `M${pixel(a)}L${pixel(b)}`).join("");
+    inside.append(
+      shape("image", { href: this.picture, width, height, preserveAspectRatio: "none" }),
+      shape("path", { class: "contour", d }));
+
+    // Each level's label goes where its line is first clear of the edges and of other labels.
+    /** @type {number[][]} */
+    const taken = [];
+    const isClear = (/** @type {number[]} */ [x, y]) =>
+      Math.min(x, y, width - x, height - y) > LABEL_ROOM / 2 &&
+      taken.every((other) => Math.hypot(other[0] - x, other[1] - y) > LABEL_ROOM);
+    this.contours.forEach((pieces, i) => {
+      const place = pieces.map(([a]) => pixel(a)).find(isClear);
+      if (place) {
+        taken.push(place);
+        inside.append(shape("text", { class: "level halo", x: place[0], y: place[1] + 4 },
+          [shortNumber(this.levels[i], 4)]));
+      }
+    });
+  }
+}
