@@ -33,6 +33,18 @@ class Watch(ProgramTest):
         for line in ("clipping made g", "schedule made lr = 0.01 * ", "(1 - lr * weight_decay)"):
             self.assertIn(line, text)
 
+    def test_every_rules_trace_is_what_training_stores(self) -> None:
+        names = re.findall(r"^  (\S+): ", self.call("list optimizers").stdout, re.MULTILINE)
+        names.remove("lbfgs")
+        self.assertGreaterEqual(len(names), 16)
+        for name in names:
+            self.call(f"{TRAIN} --optimizer {name}:weight_decay=0.01 --watch '2.weight[1,4]' "
+                      f"--out {name}")
+            traced, stored = (self.column(f"{name}/watch.csv", key) for key in ("traced", "stored"))
+            self.assertGreater(len(set(stored)), 50)
+            for in_f64, in_f32 in zip(traced, stored):
+                self.assertAlmostEqual(in_f64, in_f32, delta=2e-7, msg=name)
+
     def test_it_explains_the_steps_asked_for(self) -> None:
         text = self.call(f"{TRAIN} --watch '0.bias[7]' --watch-steps 5,2,9999").stdout
         self.assertEqual(re.findall(r", step (\d+):", text), ["2", "5"])

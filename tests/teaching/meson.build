@@ -1,4 +1,16 @@
-foreach topic : ['instruments']
+test(
+  'teaching-probes',
+  executable(
+    'probes-tests',
+    'probes_test.cpp',
+    dependencies: test_dep,
+    override_options: test_options,
+    build_by_default: false,
+  ),
+)
+
+# These use the harness and the programs of tests/cli.
+foreach topic : ['docs', 'explain', 'instruments', 'pages', 'surface']
   test(
     'teaching-' + topic,
     find_program('python3'),

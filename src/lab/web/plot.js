@@ -28,7 +28,7 @@ function shape(tag, attributes, children = []) {
 /** @param {number} value */
 function shortNumber(value, digits = 3) {
   const rounded = Number(value.toPrecision(digits));
-  const plain = rounded === 0 || (Math.abs(rounded) >= 1e-4 && Math.abs(rounded) < 1e6);
+  const plain = rounded === 0 || (Math.abs(rounded) >= 1e-3 && Math.abs(rounded) < 1e6);
   return plain ? String(rounded) : rounded.toExponential().replace("e+", "e");
 }
 
@@ -130,12 +130,16 @@ class Frame {
    * @param {Attributes} look
    */
   curve(points, look) {
-    const pixels = points.filter((point) => point.every(Number.isFinite)).map(([x, y]) => {
+    let wasFar = true;
+    const moves = points.filter((point) => point.every(Number.isFinite)).map(([x, y]) => {
+      // A far point is pulled in along its direction. No line joins two of them: it would be bent.
       const pixel = [this.x(x), this.y(y)].map((at) => Math.max(-1e300, Math.min(at, 1e300)));
       const excess = Math.max(1, ...pixel.map((at) => Math.abs(at) / FARTHEST_PIXEL));
-      return pixel.map((at) => (at / excess).toFixed(1)).join(" ");
+      const pen = wasFar && excess > 1 ? "M" : "L";
+      wasFar = excess > 1;
+      return pen + pixel.map((at) => (at / excess).toFixed(1)).join(" ");
     });
-    const d = pixels.length > 0 ? `M${pixels.join("L")}h0` : ""; // h0 makes a lone point show
+    const d = moves.length > 0 ? `M${moves.join("").slice(1)}h0` : ""; // h0 shows a lone point
     return shape("path", { class: "curve", d, ...look });
   }
 }
