@@ -8,10 +8,10 @@
 namespace gradus::optim {
 namespace {
 
-// A record costs about as much as a step of a small model. Later gaps are a share of the run so
+// A record costs as much as a few steps of a tiny model. Later gaps are a share of the run so
 // far, so that a run of any length has a few hundred records at most.
-constexpr Index shortest_gap = 16;
-constexpr Index steps_per_gap = 32;
+constexpr Index shortest_gap = 32;
+constexpr Index steps_per_gap = 16;
 
 double norm(const Tensor& values) {
   return std::sqrt(square(values.detach()).sum().item());

@@ -76,7 +76,10 @@ class Browser:
     def resize(self, width: int, height: int) -> None:
         self.send("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
-        self.value("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+
+    def next_frame(self, expression: str) -> Any:
+        """The expression's value once the page has been drawn again."""
+        return self.value(f"new Promise(requestAnimationFrame).then(() => {expression})")
 
     def open(self, path: Path, width: int = 1280, height: int = 720) -> None:
         self.resize(width, height)

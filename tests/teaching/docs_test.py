@@ -32,7 +32,7 @@ class Docs(ProgramTest):
 
     def test_every_link_and_picture_is_there(self) -> None:
         for page in lessons.PAGES:
-            targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
+            targets = re.findall(r"\]\(([\w./-]+)[)#]", page.read_text("utf-8"))
             self.assertTrue(any(target.endswith(".png") for target in targets), page)
             for target in targets:
                 self.assertTrue((page.parent / target).exists(), f"{page}: {target}")

@@ -30,9 +30,11 @@ class Pages(ProgramTest):
 
     def check_health(self) -> None:
         """No console output, no request but the page's own, and nothing cut off at any width."""
+        fits = "document.documentElement.scrollWidth <= innerWidth"
         for width in (1280, 400):
             self.browser.resize(width, 720)
-            self.assertLessEqual(self.browser.value("document.documentElement.scrollWidth"), width)
+            # Chart.js takes a few frames to follow.
+            self.assertTrue(any(self.browser.next_frame(fits) for _ in range(200)), width)
         self.assertEqual(self.browser.complaints(), [])
         self.assertEqual(len(self.browser.requests()), 1)
 

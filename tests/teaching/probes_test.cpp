@@ -61,7 +61,7 @@ TEST_CASE("an inspector's sample sees every column of a large weight") {
   CHECK(squares.quantity == "v");
   for (const Index count :
        {squares.zeros, squares.counts.at(-7), squares.counts.at(-3), squares.counts.at(1)}) {
-    CHECK_THAT(count, WithinAbs(256, 50));
+    CHECK_THAT(count, WithinAbs(128, 35));
   }
 }
 
@@ -74,7 +74,7 @@ TEST_CASE("an inspector records ever more rarely") {
     take_step(optimizer, inspector);
   }
   CHECK(inspector.records()[0].step == 1);
-  CHECK(inspector.records()[1].step == 17);
+  CHECK(inspector.records()[1].step == 33);
   CHECK(inspector.records().back().step > 19000);
   CHECK(inspector.records().size() < 200);
 }

@@ -44,9 +44,9 @@ struct LayerRecord {
 /// Records, now and then, what a step does to each of a model's parameters.
 class Inspector final : public Probe {
  public:
-  static constexpr Index most_sampled = 1024;
+  static constexpr Index most_sampled = 512;
 
-  /// It records the first step that it sees, and then one in `every`. With 0 that is one in 16 at
+  /// It records the first step that it sees, and then one in `every`. With 0 that is one in 32 at
   /// first, and later ever fewer. The optimizer must outlive the inspector.
   Inspector(const nn::Module& model, const Optimizer& optimizer, Index every = 0);
 

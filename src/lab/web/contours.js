@@ -10,6 +10,7 @@
  */
 
 const CONTOUR_COUNT = 16;
+const CORNERS = [[0, 0], [1, 0], [1, 1], [0, 1]];
 const SHADES = { low: [203, 216, 228], high: [255, 255, 255], undefined: [240, 226, 214] };
 const LABEL_ROOM = 40; // pixels
 
@@ -29,28 +30,39 @@ function contourLevels(heights) {
 }
 
 /**
- * Marching squares: the pieces of a contour, as pairs of points counted in grid cells.
- * @param {Terrain} terrain
+ * Where a level crosses the edges of one cell of the grid: at none, two or four points.
+ * @param {number[]} values the heights at its corners
  * @param {number} level
+ * @param {number[]} origin its column and row
  */
-function contourPieces({ side, heights }, level) {
-  const corners = [[0, 0], [1, 0], [1, 1], [0, 1]];
-  const pieces = [];
+function crossings(values, level, origin) {
+  return CORNERS.flatMap((corner, from) => {
+    const to = (from + 1) % CORNERS.length;
+    const part = (level - values[from]) / (values[to] - values[from]);
+    return (values[from] < level) === (values[to] < level)
+      ? []
+      : [corner.map((at, axis) => origin[axis] + at + part * (CORNERS[to][axis] - at))];
+  });
+}
+
+/**
+ * Marching squares: for each level, the pieces of its contour, as pairs of points counted in cells.
+ * @param {Terrain} terrain
+ * @param {number[]} levels
+ */
+function contourPieces({ side, heights }, levels) {
+  /** @type {number[][][][]} */
+  const pieces = levels.map(() => []);
   for (let row = 0; row + 1 < side; ++row) {
     for (let column = 0; column + 1 < side; ++column) {
-      const values = corners.map(([dx, dy]) => heights[(row + dy) * side + column + dx]);
-      const crossings = [];
-      for (let from = 0; from < 4 && values.every(Number.isFinite); ++from) {
-        const to = (from + 1) % 4;
-        if (values[from] < level !== values[to] < level) {
-          const part = (level - values[from]) / (values[to] - values[from]);
-          crossings.push([column, row].map((origin, axis) =>
-            origin + corners[from][axis] + part * (corners[to][axis] - corners[from][axis])));
+      const values = CORNERS.map(([dx, dy]) => heights[(row + dy) * side + column + dx]);
+      const [lowest, highest] = [Math.min(...values), Math.max(...values)];
+      levels.forEach((level, i) => {
+        if (lowest < level && level <= highest && values.every(Number.isFinite)) {
+          const points = crossings(values, level, [column, row]);
+          pieces[i].push(...[points.slice(0, 2), points.slice(2)].filter((pair) => pair.length));
         }
-      }
-      while (crossings.length > 0) {
-        pieces.push(crossings.splice(0, 2));
-      }
+      });
     }
   }
   return pieces;
@@ -80,7 +92,7 @@ class Landscape {
   constructor(terrain) {
     this.cells = terrain.side - 1;
     this.levels = contourLevels(terrain.heights);
-    this.contours = this.levels.map((level) => contourPieces(terrain, level));
+    this.contours = contourPieces(terrain, this.levels);
     this.picture = shading(terrain, this.levels);
   }
 

@@ -7,7 +7,7 @@
  * @typedef {Record<string, string | number>} Attributes
  */
 
-const MARGIN = { left: 72, right: 16, top: 10, bottom: 44 };
+const MARGIN = { left: 72, right: 22, top: 10, bottom: 44 };
 const TICK_SPACING = { x: 80, y: 48 };
 const FARTHEST_PIXEL = 1e5; // browsers drop lines that reach much further
 
@@ -130,16 +130,19 @@ class Frame {
    * @param {Attributes} look
    */
   curve(points, look) {
-    let wasFar = true;
-    const moves = points.filter((point) => point.every(Number.isFinite)).map(([x, y]) => {
-      // A far point is pulled in along its direction. No line joins two of them: it would be bent.
-      const pixel = [this.x(x), this.y(y)].map((at) => Math.max(-1e300, Math.min(at, 1e300)));
-      const excess = Math.max(1, ...pixel.map((at) => Math.abs(at) / FARTHEST_PIXEL));
-      const pen = wasFar && excess > 1 ? "M" : "L";
-      wasFar = excess > 1;
-      return pen + pixel.map((at) => (at / excess).toFixed(1)).join(" ");
+    const pixels = points.filter((point) => point.every(Number.isFinite)).map(([x, y]) =>
+      [this.x(x), this.y(y)].map((at) => Math.max(-1e300, Math.min(at, 1e300))));
+    const excessOf = (/** @type {number[]} */ pixel) =>
+      Math.max(1, ...pixel.map((at) => Math.abs(at) / FARTHEST_PIXEL));
+    const moves = pixels.map((pixel, i) => {
+      // A far point is pulled in along the line that leads to it. No line joins two of them.
+      const excess = excessOf(pixel);
+      const joined = i > 0 && (excess === 1 || excessOf(pixels[i - 1]) === 1);
+      const from = joined && excess > 1 ? pixels[i - 1] : [0, 0];
+      const drawn = pixel.map((at, axis) => from[axis] + (at - from[axis]) / excess);
+      return (joined ? "L" : "M") + drawn.map((at) => at.toFixed(1)).join(" ");
     });
-    const d = moves.length > 0 ? `M${moves.join("").slice(1)}h0` : ""; // h0 shows a lone point
+    const d = moves.length > 0 ? `${moves.join("")}h0` : ""; // h0 shows a lone point
     return shape("path", { class: "curve", d, ...look });
   }
 }
