@@ -12,7 +12,7 @@
 const CONTOUR_COUNT = 16;
 const CORNERS = [[0, 0], [1, 0], [1, 1], [0, 1]];
 const SHADES = { low: [203, 216, 228], high: [255, 255, 255], undefined: [240, 226, 214] };
-const LABEL_ROOM = 40; // pixels
+const LABEL_ROOM = 48; // pixels
 
 /**
  * Round heights that share out the map's area, with more of them in the low ground.
@@ -20,13 +20,13 @@ const LABEL_ROOM = 40; // pixels
  */
 function contourLevels(heights) {
   const sorted = Float64Array.from(heights.filter(Number.isFinite)).sort();
-  const range = sorted[sorted.length >> 1] - sorted[0];
-  const digits = Math.abs(sorted[0]) > range / 4 ? 4 : 2; // more, where the lowest is far from 0
   const levels = Array.from({ length: sorted.length > 0 ? CONTOUR_COUNT : 0 }, (_, i) => {
     const share = ((i + 0.7) / CONTOUR_COUNT) ** 2;
-    return Number(sorted[Math.floor(share * sorted.length)].toPrecision(digits));
+    const height = sorted[Math.floor(share * sorted.length)];
+    const unit = 10 ** Math.floor(Math.log10(height - sorted[0]) - 1); // two digits of the climb
+    return unit * Math.round(height / unit);
   });
-  return [...new Set(levels)];
+  return [...new Set(levels.filter(Number.isFinite))];
 }
 
 /**
@@ -76,7 +76,7 @@ function contourPieces({ side, heights }, levels) {
 function shading({ side, heights }, levels) {
   const pixels = new ImageData(side, side);
   heights.forEach((height, i) => {
-    const part = levels.filter((level) => level <= height).length / levels.length;
+    const part = levels.filter((level) => level <= height).length / (levels.length || 1);
     const colour = Number.isFinite(height)
       ? SHADES.low.map((low, channel) => low + part * (SHADES.high[channel] - low))
       : SHADES.undefined;
@@ -116,7 +116,7 @@ class Landscape {
       if (place) {
         taken.push(place);
         inside.append(shape("text", { class: "level halo", x: place[0], y: place[1] + 4 },
-          [shortNumber(this.levels[i], 4)]));
+          [shortNumber(this.levels[i], 6)]));
       }
     });
   }
