@@ -130,6 +130,15 @@ class Pages(ProgramTest):
             self.assertEqual(Page(path).addresses, ["data:,"])
             self.check_health()
 
+    def test_class_names_arrive_as_text(self) -> None:
+        rows = "".join(f"{i},{MARKUP if i % 2 else 'even'}\n" for i in range(60))
+        (self.folder / "table.csv").write_text("number,kind\n" + rows)
+        self.call("train --data table.csv --target kind --epochs 1 --inspect --out run")
+        self.browser.open(self.folder / "run/report.html")
+        self.assertIn(MARKUP, self.browser.each("main")[0])
+        self.assertEqual(self.browser.each("img"), [])
+        self.check_health()
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -14,7 +14,7 @@ constexpr std::size_t most_steps = 10000;
 // Adds two texts to the table as its two columns, line by line.
 void add_side_by_side(Rows& rows, std::string_view left, std::string_view right) {
   const auto take_line = [](std::string_view& text) {
-    const std::string line(text.substr(0, text.find('\n')));
+    std::string line(text.substr(0, text.find('\n')));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     return line;
   };
