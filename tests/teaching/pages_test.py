@@ -131,7 +131,7 @@ class Pages(ProgramTest):
             self.check_health()
 
     def test_class_names_arrive_as_text(self) -> None:
-        rows = "".join(f"{i},{MARKUP if i % 2 else 'even'}\n" for i in range(60))
+        rows = "".join(f"{i % 7},{MARKUP if i % 2 else 'even'}\n" for i in range(60))
         (self.folder / "table.csv").write_text("number,kind\n" + rows)
         self.call("train --data table.csv --target kind --epochs 1 --inspect --out run")
         self.browser.open(self.folder / "run/report.html")
