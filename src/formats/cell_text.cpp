@@ -8,7 +8,6 @@
 #include <charconv>
 #include <cmath>
 #include <memory>
-#include <numeric>
 
 #include "gradus/runtime/random.hpp"
 #include "gradus/runtime/text.hpp"
@@ -115,7 +114,11 @@ std::string_view trimmed(std::string_view text) {
 }
 
 bool is_ascii(std::string_view text) {
-  return std::reduce(text.begin(), text.end(), 0, std::bit_or()) >> 7 == 0;
+  unsigned char any = 0;
+  for (const char letter : text) {
+    any |= letter;
+  }
+  return any < 0x80;
 }
 
 std::string folded(std::string_view text, bool match_case) {
@@ -231,6 +234,22 @@ std::uint64_t identity_of(std::string_view cell, bool match_case) {
     previous = letter;
   }
   return hash;
+}
+
+NameIndex::NameIndex(const std::vector<std::string>& names, bool match_case)
+    : match_case_(match_case) {
+  for (Index i = 0; i < std::ssize(names); ++i) {
+    exact_.emplace(names[i], i);
+    alike_.emplace(identity_of(names[i], match_case), i);
+  }
+}
+
+std::optional<Index> NameIndex::find(const std::string& name) const {
+  if (const auto found = exact_.find(name); found != exact_.end()) {
+    return found->second;
+  }
+  const auto found = alike_.find(identity_of(name, match_case_));
+  return found == alike_.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace gradus

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "gradus/runtime/index.hpp"
@@ -54,6 +55,22 @@ bool is_number(std::string_view cell);
 // "a b", "No." and "No", and unless `match_case`, "Red" and "red".
 std::uint64_t identity_of(std::string_view cell, bool match_case);
 std::uint64_t identity_of(double number);
+
+// Finds a name among these: as it is written, or else in another spelling.
+class NameIndex {
+ public:
+  NameIndex(const std::vector<std::string>& names, bool match_case);
+  std::optional<Index> find(const std::string& name) const;
+
+ private:
+  bool match_case_;
+  std::unordered_map<std::string, Index> exact_;
+  std::unordered_map<std::uint64_t, Index> alike_;
+};
+
+// For loops over cells that run side by side.
+constexpr Index cost_of_a_cell = 32;
+constexpr Index rows_per_task = 1024;
 
 constexpr std::uint64_t missing_identity = 0;
 

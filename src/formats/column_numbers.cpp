@@ -11,7 +11,6 @@ namespace gradus {
 namespace {
 
 constexpr Index enough_votes = 25;
-constexpr Index cost_of_a_cell = 32;
 
 struct Evidence {
   std::optional<char> mark;

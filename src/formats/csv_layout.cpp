@@ -68,13 +68,12 @@ Sample best_sample(std::string_view text) {
 // What one column says about whether its top cell is a name.
 enum class Clue { none, word_over_numbers, number_over_numbers, new_word, repeated_word };
 
-Clue clue_of(std::span<const Row> rows, std::size_t column) {
-  const std::string& top = rows[0].cells[column];
+Clue clue_of(const std::string& top, std::span<const Row> below, std::size_t column) {
   Index numbers = 0;
   Index words = 0;
   std::set<std::string> distinct;
-  for (const Row& row : rows.subspan(1)) {
-    if (column >= row.cells.size() || is_missing(row.cells[column]) || row.cells == rows[0].cells) {
+  for (const Row& row : below) {
+    if (column >= row.cells.size() || is_missing(row.cells[column])) {
       continue;
     }
     if (is_number(row.cells[column])) {
@@ -102,10 +101,13 @@ Clue clue_of(std::span<const Row> rows, std::size_t column) {
 // Whether the first of these rows names the columns. It throws where the clues disagree.
 bool is_header(std::span<const Row> rows) {
   const std::vector<std::string>& top = rows[0].cells;
+  std::vector<Row> below;
+  std::copy_if(rows.begin(), rows.end(), std::back_inserter(below),
+               [&](const Row& row) { return row.cells != top; });
   std::map<Clue, std::size_t> first_with;
   std::vector<double> numbers;
   for (std::size_t column = 0; column < top.size(); ++column) {
-    const Clue clue = clue_of(rows, column);
+    const Clue clue = clue_of(top[column], below, column);
     first_with.emplace(clue, column);
     if (clue == Clue::number_over_numbers) {
       numbers.push_back(to_number(top[column], '.').value_or(Number{-1}).value);

@@ -68,13 +68,16 @@ std::string read_text(const std::string& path, const std::string& encoding) {
                 ". Save a table as \"CSV UTF-8\", or give its --encoding, such as windows-1252 or "
                 "utf-16. For IDX or CIFAR files, give the folder");
   }
+  throw_unless(std::ssize(text) <= most_text_bytes, "as UTF-8 it is larger than the limit of ",
+               most_text_bytes >> 20, " MiB");
   constexpr std::string_view byte_order_mark = "\ufeff";
   text.erase(0, text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
   unify_line_ends(text);
   return text;
 }
 
-CsvReader::CsvReader(std::string_view text, char delimiter) : rest_(text) {
+CsvReader::CsvReader(std::string_view text, char delimiter, Index rows_before)
+    : rest_(text), row_number_(rows_before) {
   csv_init(&parser_, strict);
   csv_set_delim(&parser_, delimiter);
   csv_set_blk_size(&parser_, cell_growth);
@@ -83,8 +86,10 @@ CsvReader::CsvReader(std::string_view text, char delimiter) : rest_(text) {
 void CsvReader::end_cell(void* text, std::size_t length, void* reader) {
   CsvReader& self = *static_cast<CsvReader*>(reader);
   if (self.size_ < most_columns) {
-    self.cells_.resize(std::max<std::size_t>(self.cells_.size(), self.size_ + 1));
-    self.cells_[self.size_] = trimmed({static_cast<const char*>(text), length});
+    std::string& cell =
+        self.size_ < std::ssize(self.cells_) ? self.cells_[self.size_] : self.cells_.emplace_back();
+    cell.clear();
+    cell += trimmed({static_cast<const char*>(text), length});
   }
   ++self.size_;
 }

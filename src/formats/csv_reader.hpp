@@ -21,7 +21,7 @@ std::string read_text(const std::string& path, const std::string& encoding);
 // The rows of such a text, one at a time, through libcsv.
 class CsvReader {
  public:
-  CsvReader(std::string_view text, char delimiter);
+  CsvReader(std::string_view text, char delimiter, Index rows_before = 0);
   ~CsvReader() { csv_free(&parser_); }
   CsvReader(const CsvReader&) = delete;
   CsvReader& operator=(const CsvReader&) = delete;
@@ -45,7 +45,7 @@ class CsvReader {
   std::string_view rest_;
   std::vector<std::string> cells_;  // reused, so that a row allocates nothing
   Index size_ = 0;
-  Index row_number_ = 0;
+  Index row_number_;
   bool row_ended_ = false;
 };
 

@@ -14,7 +14,20 @@ namespace gradus {
 namespace {
 
 constexpr Index most_categories = 100;
-constexpr Index rows_per_task = 1024;
+
+Feature fit_feature(const Variable& variable, RowList training_rows, Notes& notes) {
+  Feature feature{variable.column().name};
+  if (!variable.is_text()) {
+    feature.scale = variable.scale(training_rows);
+    return feature;
+  }
+  const std::vector<Variable::Level> levels = variable.levels(training_rows, most_categories);
+  note_spellings(variable, levels, notes);
+  for (const Variable::Level& level : levels) {
+    feature.categories.push_back(level.label);
+  }
+  return feature;
+}
 
 // Writes one feature's inputs, and counts the cells that it has no value or no category for.
 class Encoder {
@@ -60,25 +73,41 @@ class Encoder {
   std::unordered_map<std::uint64_t, Index> slots_;
 };
 
-}  // namespace
+std::vector<std::string> feature_names(const Schema& schema) {
+  std::vector<std::string> names;
+  names.reserve(schema.features.size());
+  for (const Feature& feature : schema.features) {
+    names.push_back(feature.name);
+  }
+  return names;
+}
 
-const Column* find_column(const Table& table, const Schema& schema, const std::string& name) {
+// Null for each of these names from the schema that the table has no column for.
+std::vector<const Column*> find_columns(const Table& table, const Schema& schema,
+                                        const std::vector<std::string>& names) {
   if (table.has_header && schema.named) {
-    return table.find(name);
+    return table.find_each(names);
   }
-  const auto at = [&](auto found, const auto& list) {
-    return found == list.end() ? nullptr : &table.columns[found - list.begin()];
-  };
-  if (table.columns.size() == schema.columns.size()) {
-    return at(std::find(schema.columns.begin(), schema.columns.end(), name), schema.columns);
-  }
-  throw_unless(table.columns.size() == schema.features.size(), "it has ",
+  const std::vector<std::string> order =
+      table.columns.size() == schema.columns.size() ? schema.columns : feature_names(schema);
+  throw_unless(table.columns.size() == order.size(), "it has ",
                counted(std::ssize(table.columns), "column"),
                ". With no names to match, it needs the model's ", schema.features.size(),
                " inputs, or all ", schema.columns.size(), " columns of the training table");
-  return at(std::find_if(schema.features.begin(), schema.features.end(),
-                         [&](const Feature& feature) { return feature.name == name; }),
-            schema.features);
+  std::unordered_map<std::string, const Column*> by_name;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    by_name[order[i]] = &table.columns[i];
+  }
+  std::vector<const Column*> found(names.size());
+  std::transform(names.begin(), names.end(), found.begin(),
+                 [&](const std::string& name) { return by_name[name]; });
+  return found;
+}
+
+}  // namespace
+
+const Column* find_target(const Table& table, const Schema& schema) {
+  return schema.features.empty() ? nullptr : find_columns(table, schema, {schema.target})[0];
 }
 
 std::vector<Variable> match_features(const Table& table, const Schema& schema, Notes& notes) {
@@ -87,8 +116,10 @@ std::vector<Variable> match_features(const Table& table, const Schema& schema, N
   std::vector<Variable> variables;
   std::vector<std::string> lacking;
   std::set<const Column*> taken;  // "x" must not stand in for "X" as well
-  for (const Feature& feature : schema.features) {
-    const Column* column = find_column(table, schema, feature.name);
+  const std::vector<const Column*> columns = find_columns(table, schema, feature_names(schema));
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const Feature& feature = schema.features[i];
+    const Column* column = columns[i];
     if (column != nullptr && taken.insert(column).second) {
       variables.emplace_back(table, *column, feature.is_text(), schema.match_case);
     } else {
@@ -103,18 +134,17 @@ std::vector<Variable> match_features(const Table& table, const Schema& schema, N
   return variables;
 }
 
-Feature fit_feature(const Variable& variable, RowList training_rows, Notes& notes) {
-  Feature feature{variable.column().name};
-  if (!variable.is_text()) {
-    feature.scale = variable.scale(training_rows);
-    return feature;
+std::vector<Feature> fit_features(std::span<const Variable> variables, RowList training_rows,
+                                  Notes& notes) {
+  std::vector<Feature> features(variables.size());
+  std::vector<Notes> own_notes(variables.size());
+  parallel_for(std::ssize(variables), std::ssize(training_rows), [&](Index i) {
+    features[i] = fit_feature(variables[i], training_rows, own_notes[i]);
+  });
+  for (const Notes& more : own_notes) {
+    notes.insert(notes.end(), more.begin(), more.end());
   }
-  const std::vector<Variable::Level> levels = variable.levels(training_rows, most_categories);
-  note_spellings(variable, levels, notes);
-  for (const Variable::Level& level : levels) {
-    feature.categories.push_back(level.label);
-  }
-  return feature;
+  return features;
 }
 
 Tensor encode(const Table& table, std::span<const Variable> variables, const Schema& schema,

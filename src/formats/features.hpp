@@ -5,13 +5,13 @@
 // From the columns of a table to a model's inputs.
 namespace gradus {
 
-Feature fit_feature(const Variable& variable, RowList training_rows, Notes& notes);
+std::vector<Feature> fit_features(std::span<const Variable> variables, RowList training_rows,
+                                  Notes& notes);
 
-// The column for one of the schema's names: by that name, or by position if either side has none.
-// Null if there is no such column.
-const Column* find_column(const Table& table, const Schema& schema, const std::string& name);
+// The column that holds the schema's target; null if there is none.
+const Column* find_target(const Table& table, const Schema& schema);
 
-// The table's column for each of the schema's features.
+// The column for each of the schema's features: by name, or by position if either side has none.
 std::vector<Variable> match_features(const Table& table, const Schema& schema, Notes& notes);
 
 // [rows, inputs], in f32. The notes count the missing and the unseen values.

@@ -1,6 +1,5 @@
 // Folders of pictures, one for each class.
 #include <algorithm>
-#include <map>
 
 #include "formats/cell_text.hpp"
 #include "formats/gallery.hpp"
@@ -51,20 +50,15 @@ std::vector<std::string> class_names_of(const Pictures& pictures) {
 }
 
 Tensor labels_of(const Pictures& pictures, const std::vector<std::string>& class_names) {
-  std::map<std::string, Index> known;
-  for (Index label = 0; label < std::ssize(class_names); ++label) {
-    known[class_names[label]] = label;
-    known.emplace(folded(class_names[label]), label);
-  }
+  const NameIndex known(class_names, false);
   std::vector<Index> labels;
   for (const Picture& picture : pictures) {
-    const auto found = known.find(known.contains(picture.class_name) ? picture.class_name
-                                                                     : folded(picture.class_name));
-    if (found == known.end()) {
+    const std::optional<Index> label = known.find(picture.class_name);
+    if (!label) {
       throw_error(shown(picture.path), " is of the class ", shown(picture.class_name),
                   ", which has no training images");
     }
-    labels.push_back(found->second);
+    labels.push_back(*label);
   }
   return tensor(labels);
 }

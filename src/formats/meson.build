@@ -7,6 +7,7 @@ formats_library = static_library(
   'column_numbers.cpp',
   'csv_layout.cpp',
   'csv_reader.cpp',
+  'csv_table.cpp',
   'features.cpp',
   'gallery.cpp',
   'idx.cpp',
@@ -22,5 +23,5 @@ formats_library = static_library(
   'variable.cpp',
   dependencies: reader_libraries,
   include_directories: all_headers,
-  override_options: ['cpp_std=c++20', 'optimization=2'],
+  override_options: library_options,
 )

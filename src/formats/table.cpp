@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
-#include <utility>
+#include <unordered_map>
 
 #include "formats/cell_text.hpp"
-#include "formats/column_numbers.hpp"
-#include "formats/csv_layout.hpp"
 #include "formats/csv_reader.hpp"
+#include "formats/csv_table.hpp"
 #include "formats/readers.hpp"
 #include "gradus/formats/npy.hpp"
 #include "gradus/ops/create.hpp"
@@ -16,143 +14,47 @@
 namespace gradus {
 namespace {
 
-constexpr Index most_cells = 500'000'000;
-
-std::string default_name(Index position) {
-  return concat_text("column ", position + 1);
-}
-
-bool is_total(std::string_view first_cell) {
-  return is_one_of(first_cell, {"total", "totals", "total:", "grand total"});
-}
-
-// Takes the rows of a text one by one, and keeps those that are data.
-class TableBuilder {
- public:
-  explicit TableBuilder(CsvLayout layout) : layout_(std::move(layout)) {
-    table_.has_header = !layout_.header.empty();
-    table_.columns.resize(layout_.width);
-  }
-
-  void add(Index number, std::span<const std::string> cells) {
-    const bool follows_gap = number > std::exchange(last_number_, number) + 1;
-    if (number < layout_.first_row) {
-      return skip(number, cells, "a title");
-    }
-    if (std::equal(cells.begin(), cells.end(), layout_.header.begin(), layout_.header.end())) {
-      return number == layout_.first_row ? void() : skip(number, cells, "the header again");
-    }
-    // A remark or a total is known for one only when no data follows it.
-    const bool set_apart = follows_gap || !footer_.empty() || std::ssize(cells) < layout_.width;
-    const bool is_remark = set_apart && layout_.width > 1 && filled_count(cells) == 1 &&
-                           !cells[0].empty() && !is_number(cells[0]);
-    if (is_remark || (is_total(cells[0]) && footer_.empty() && !totals_are_data_)) {
-      footer_.push_back({number, {cells.begin(), cells.end()}});
-      return;
-    }
-    for (const auto& [held_number, held] : std::exchange(footer_, {})) {
-      totals_are_data_ = totals_are_data_ || is_total(held[0]);
-      append(held_number, held);
-    }
-    append(number, cells);
-  }
-
-  Table finish() {
-    for (const auto& [number, cells] : footer_) {
-      skip(number, cells, "a footer");
-    }
-    throw_unless(table_.rows() > 0, "it has no rows of data");
-    if (!skipped_.empty()) {
-      table_.notes.push_back("skipped: " + short_list(skipped_));
-    }
-    if (!table_.has_header) {
-      table_.notes.push_back(concat_text("header: none, since row ", layout_.first_row,
-                                         " looks like data (or give --header yes)"));
-    }
-    name_columns();
-    return std::move(table_);
-  }
-
- private:
-  void skip(Index number, std::span<const std::string> cells, const char* what) {
-    skipped_.push_back(concat_text("row ", number, " (", what, ", ", shown(cells[0]), ")"));
-  }
-
-  void append(Index number, std::span<const std::string> cells) {
-    const Index size = std::ssize(cells);
-    const auto is_unnamed = [&](Index first) {
-      return table_.has_header && filled_count(std::span(layout_.header).subspan(first)) == 0;
-    };
-    if (size < layout_.width ? !is_unnamed(size) : filled_count(cells.subspan(layout_.width)) > 0) {
-      throw_error("row ", number, " has ", counted(size, "cell"), ", but the table has ",
-                  counted(layout_.width, "column"), ": column ", std::min(size, layout_.width) + 1,
-                  size < layout_.width ? " is missing. Leave an empty cell for a missing value"
-                                       : " is extra. A cell that holds the delimiter needs quotes");
-    }
-    throw_unless((table_.rows() + 1) * layout_.width <= most_cells,
-                 "it has more than the limit of ", most_cells, " cells");
-    for (Index i = 0; i < layout_.width; ++i) {
-      table_.columns[i].cells.push_back(i < size ? std::string_view(cells[i]) : "");
-    }
-    table_.row_numbers.push_back(number);
-  }
-
-  // A column with neither a name nor a value is only a margin, or a delimiter at each line's end.
-  void name_columns() {
-    std::vector<Column> named;
-    std::set<std::string> names;
-    for (Index i = 0; i < layout_.width; ++i) {
-      Column& column = table_.columns[i];
-      column.name = table_.has_header ? layout_.header[i] : "";
-      if (column.name.empty() && column.cells.all_empty()) {
-        continue;
-      }
-      column.name = column.name.empty() ? default_name(std::ssize(named)) : column.name;
-      throw_unless(names.insert(column.name).second, "row ", layout_.first_row, ", column ", i + 1,
-                   ": an earlier column is also named ", shown(column.name), "; rename one");
-      named.push_back(std::move(column));
-    }
-    table_.columns = std::move(named);
-  }
-
-  CsvLayout layout_;
-  Table table_;
-  Index last_number_ = 0;
-  bool totals_are_data_ = false;
-  std::vector<std::pair<Index, std::vector<std::string>>> footer_;
-  std::vector<std::string> skipped_;
-};
-
 Table read_any(const std::string& path, const TableOptions& options,
                const std::vector<std::string>& expected) {
   if (is_npy_file(path)) {
     return to_table(read_npy(path));
   }
-  std::string text = read_text(path, options.encoding);
-  const CsvLayout layout = find_layout(text, options.header, expected);
-  TableBuilder builder(layout);
-  for (CsvReader reader(text, layout.delimiter); reader.next();) {
-    builder.add(reader.row_number(), reader.cells());
-  }
-  std::string().swap(text);  // frees it
-  Table table = builder.finish();
-  read_numbers(table, layout.delimiter, options.decimal);
-  return table;
+  return parse_csv(read_text(path, options.encoding), options, expected);
 }
 
 }  // namespace
 
-const Column* Table::find(std::string_view name) const {
+std::string default_column_name(Index position) {
+  return concat_text("column ", position + 1);
+}
+
+void Cells::append(const Cells& more) {
+  const std::uint32_t shift = text_.size();
+  text_ += more.text_;
+  std::transform(more.bounds_.begin() + 1, more.bounds_.end(), std::back_inserter(bounds_),
+                 [&](std::uint32_t bound) { return bound + shift; });
+}
+
+void Cells::reserve_times(double factor) {
+  text_.reserve(static_cast<std::size_t>(factor * static_cast<double>(text_.size())));
+  bounds_.reserve(static_cast<std::size_t>(factor * static_cast<double>(bounds_.size())));
+}
+
+std::vector<const Column*> Table::find_each(const std::vector<std::string>& names) const {
+  std::unordered_map<std::string, const Column*> by_name;
+  std::unordered_map<std::string, const Column*> by_key;  // null where several share a key
   for (const Column& column : columns) {
-    if (column.name == name) {
-      return &column;
-    }
+    by_name[column.name] = &column;
+    const std::string key = name_key(column.name);
+    const bool is_shared = by_key.contains(key);
+    by_key[key] = is_shared ? nullptr : &column;
   }
-  const std::string key = name_key(name);
-  const auto is_like = [&](const Column& column) { return name_key(column.name) == key; };
-  return std::count_if(columns.begin(), columns.end(), is_like) == 1
-             ? &*std::find_if(columns.begin(), columns.end(), is_like)
-             : nullptr;
+  std::vector<const Column*> found;
+  found.reserve(names.size());
+  for (const std::string& name : names) {
+    found.push_back(by_name.contains(name) ? by_name[name] : by_key[name_key(name)]);
+  }
+  return found;
 }
 
 std::string Table::place(Index row, const Column& column) const {
@@ -189,7 +91,8 @@ Table to_table(const Tensor& values) {
                ". For images, give a folder that holds x_train.npy and y_train.npy");
   Table table{.row_numbers = arange(1, values.size(0) + 1).to_vector<Index>()};
   for (Index i = 0; i < values.size(1); ++i) {
-    Column column{.name = default_name(i), .numbers = values.select(1, i).to_vector<double>()};
+    Column column{.name = default_column_name(i),
+                  .numbers = values.select(1, i).to_vector<double>()};
     const auto infinite = std::find_if(column.numbers.begin(), column.numbers.end(),
                                        [](double number) { return std::isinf(number); });
     if (infinite != column.numbers.end()) {

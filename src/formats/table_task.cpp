@@ -17,8 +17,6 @@ namespace {
 
 using ColumnSet = std::set<const Column*>;
 
-constexpr Index rows_per_task = 4096;
-
 // By its name, or else by its number from 1.
 const Column& named_column(const Table& table, const std::string& name, const char* option) {
   if (const Column* column = table.find(name)) {
@@ -51,6 +49,7 @@ class TaskBuilder {
         ignored_(named_columns(table, options.ignore, "--ignore")),
         kept_(named_columns(table, options.keep, "--keep")),
         categorical_(named_columns(table, options.categorical, "--categorical")),
+        trained_target_(options.schema ? find_target(table, *options.schema) : nullptr),
         schema_{.named = table.has_header,
                 .match_case = options.schema ? options.schema->match_case : options.match_case},
         notes_(table.notes),
@@ -91,10 +90,8 @@ class TaskBuilder {
     if (!options_.target.empty()) {
       return named_column(table_, options_.target, "--target");
     }
-    if (const auto& trained = options_.schema; trained && !trained->features.empty()) {
-      if (const Column* same = find_column(table_, *trained, trained->target)) {
-        return *same;
-      }
+    if (trained_target_ != nullptr) {
+      return *trained_target_;
     }
     const auto last =
         std::find_if(table_.columns.rbegin(), table_.columns.rend(),
@@ -107,20 +104,12 @@ class TaskBuilder {
     const Column& column = target_column();
     throw_unless(!ignored_.contains(&column), shown(column.name),
                  " is the target, so --ignore cannot name it");
-    // Words among numbers are classes if the user says so.
-    const bool words_are_classes =
-        options_.kind == TaskKind::classification && !column.words.empty();
-    return {table_, column,
-            options_.kind != TaskKind::regression && (words_are_classes || is_text(column)),
+    return {table_, column, options_.kind != TaskKind::regression && is_text(column),
             schema_.match_case};
   }
 
   // Whether a trained model predicts this very column.
-  bool has_trained_target() const {
-    const auto& trained = options_.schema;
-    return trained && !trained->features.empty() &&
-           find_column(table_, *trained, trained->target) == &target_.variable().column();
-  }
+  bool has_trained_target() const { return trained_target_ == &target_.variable().column(); }
 
   TaskKind choose_kind() const {
     if (options_.schema && has_trained_target() && !target_.variable().is_text()) {
@@ -212,8 +201,8 @@ class TaskBuilder {
                                  ? trained->target_scale
                                  : target_.variable().scale(training_rows);
     }
-    for (std::size_t i = 0; !trained && i < inputs.size(); ++i) {
-      schema_.features.push_back(fit_feature(inputs[i], training_rows, notes_));
+    if (!trained) {
+      schema_.features = fit_features(inputs, training_rows, notes_);
     }
     std::vector<std::string> numbers;
     std::vector<std::string> texts;
@@ -231,6 +220,7 @@ class TaskBuilder {
   const Table& table_;
   const DataOptions& options_;
   ColumnSet ignored_, kept_, categorical_;
+  const Column* trained_target_;
   Schema schema_;
   Notes notes_;
   Target target_;
@@ -241,7 +231,7 @@ void read_test_table(Task& task, const DataOptions& options) try {
   const Table table = read_table_for(options.test, options.table, schema);
   Notes notes = table.notes;
   const std::vector<Variable> inputs = match_features(table, schema, notes);
-  const Column* column = find_column(table, schema, schema.target);
+  const Column* column = find_target(table, schema);
   throw_unless(column != nullptr, "it lacks the target, ", shown(schema.target),
                "; for rows with no answers, use 'gradus predict'");
   const Target target(table, *column, !schema.is_regression(), schema.match_case);

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
-#include <map>
 #include <numbers>
 
 #include "formats/cell_text.hpp"
@@ -107,17 +106,14 @@ Task read_task(const std::string& path, const DataOptions& options) {
 
 // A trained model's last layer still serves if it knows every class of the task.
 void keep_class_order(Task& task, const Schema& trained) {
-  std::map<std::uint64_t, Index> known;
-  for (Index label = 0; label < std::ssize(trained.class_names); ++label) {
-    known.emplace(identity_of(trained.class_names[label], trained.match_case), label);
-  }
+  const NameIndex known(trained.class_names, trained.match_case);
   std::vector<Index> new_labels;
   for (const std::string& name : task.schema.class_names) {
-    const auto found = known.find(identity_of(name, trained.match_case));
-    if (found == known.end()) {
+    const std::optional<Index> label = known.find(name);
+    if (!label) {
       return;
     }
-    new_labels.push_back(found->second);
+    new_labels.push_back(*label);
   }
   if (new_labels.empty() || task.schema.class_names == trained.class_names) {
     return;

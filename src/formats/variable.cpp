@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "formats/cell_text.hpp"
+#include "gradus/runtime/parallel.hpp"
 
 namespace gradus {
 namespace {
@@ -40,12 +41,14 @@ std::vector<Index> real_words(const Column& column) {
 Variable::Variable(const Table& table, const Column& column, bool is_text, bool match_case)
     : column_(&column) {
   if (is_text) {
-    identities_.reserve(table.rows());
-    for (Index row = 0; row < table.rows(); ++row) {
-      const bool is_word = std::isnan(column.numbers[row]) && column.cells.size() > 0;
-      identities_.push_back(is_word ? identity_of(column.cells[row], match_case)
-                                    : identity_of(column.numbers[row]));
-    }
+    identities_.resize(table.rows());
+    parallel_chunks(table.rows(), rows_per_task, cost_of_a_cell, [&](Index first, Index count) {
+      for (Index row = first; row < first + count; ++row) {
+        const bool is_word = std::isnan(column.numbers[row]) && column.cells.size() > 0;
+        identities_[row] =
+            is_word ? identity_of(column.cells[row], match_case) : identity_of(column.numbers[row]);
+      }
+    });
     return;
   }
   throw_unless(column.doubt.empty(), column.doubt);
@@ -135,6 +138,10 @@ Scale Variable::scale(RowList rows) const {
 }
 
 bool holds_text(const Column& column) {
+  if (std::all_of(column.numbers.begin(), column.numbers.end(),
+                  [](double x) { return std::isnan(x); })) {
+    return !column.words.empty();
+  }
   const std::vector<Index> word_rows = real_words(column);
   if (word_rows.empty()) {
     return false;
@@ -157,7 +164,7 @@ bool holds_text(const Column& column) {
                       (words > numbers || (words >= 3 && 20 * words >= numbers &&
                                            2 * std::ssize(some_words) <= words));
   const bool codes = some_words.size() > few_values && 5 * words >= numbers;
-  return numbers == 0 || ((grades || codes) && !is_number(column.cells[word_rows[0]]));
+  return (grades || codes) && !is_number(column.cells[word_rows[0]]);
 }
 
 bool is_identifier(const Variable& variable) {

@@ -249,6 +249,21 @@ TEST_CASE("a table's numbers may be written as spreadsheets show them") {
   CHECK(table.columns[4].cells[1] == "x;\"y");
 }
 
+TEST_CASE("a long table is read whole, wherever its pieces are cut") {
+  constexpr Index count = 150'000;
+  const std::string odd_cell = GENERATE("plain", "5'11\"");  // a lone quote hides where cells end
+  std::string text = "A title\nn,remark\n";
+  for (Index i = 0; i < count; ++i) {
+    text += concat_text(i, ",", i == 60'000 ? odd_cell : "\"two\nlines\"", "\n\n");
+  }
+  const ScratchFolder folder;
+  const Table table = read_table(folder.write("t.csv", text + "Total,\n"));
+  CHECK((table.columns[0].numbers == numbers(arange(count))));
+  CHECK((table.row_numbers == arange(3, 3 + 2 * count, 2).to_vector<Index>()));
+  CHECK(table.columns[1].cells[count - 1] == "two\nlines");
+  CHECK_THROWS_WITH(read_table(folder.write("t.csv", text + "1,2,3\n")), mentions("row 300003 "));
+}
+
 TEST_CASE("a table past the limit is refused by its size alone") {
   const ScratchFolder folder;
   std::filesystem::resize_file(folder.write("t.csv", "a,b\n"), Index{3} << 30);  // a sparse file

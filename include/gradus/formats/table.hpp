@@ -20,6 +20,11 @@ class Cells {
     bounds_.push_back(text_.size());
   }
 
+  void append(const Cells& more);
+
+  /// Makes room to grow to this many times the present size.
+  void reserve_times(double factor);
+
   Index size() const { return std::ssize(bounds_) - 1; }
   bool all_empty() const { return text_.empty(); }
   std::string_view operator[](Index i) const {
@@ -51,7 +56,8 @@ struct Table {
 
   /// The column with this name, or else the only one that differs as "Body mass" does from
   /// "body_mass"; null if there is none.
-  const Column* find(std::string_view name) const;
+  const Column* find(const std::string& name) const { return find_each({name})[0]; }
+  std::vector<const Column*> find_each(const std::vector<std::string>& names) const;
 
   /// "row 7, column 'mass'", for messages.
   std::string place(Index row, const Column& column) const;

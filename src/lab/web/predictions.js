@@ -70,8 +70,8 @@ function confusionSection({ classes, counts }) {
     });
     return element("tr", [element("th", [classes[actual]]), ...cells]);
   });
-  const heads = classes.map((name) =>
-    element("th", [element("span", [name], name.length > 4 ? "upright" : "")]));
+  const look = classes.length > 5 && classes.some((name) => name.length > 3) ? "upright" : "";
+  const heads = classes.map((name) => element("th", [element("span", [name], look)]));
   const table = element("table", [element("tr", [element("th", []), ...heads]), ...rows], "matrix");
   return [element("h2", ["Confusion matrix"]),
     element("p", ["Test samples, with a row for the actual class and a column for the predicted."]),
@@ -101,9 +101,9 @@ function boundarySection({ classes, axes: [x, y], labels, grid }) {
     label: name,
     data: labels.flatMap((own, i) => (own === label ? [{ x: x.values[i], y: y.values[i] }] : [])),
     backgroundColor: colourOf(label),
-    borderColor: "#fff",
+    borderColor: colourOf(label),
     pointStyle: MARKS[label % MARKS.length],
-    pointRadius: labels.length > 300 ? 3.5 : 5,
+    pointRadius: labels.length > 300 ? 2.5 : 4,
   }));
   return scatterSection("Decision boundary",
     "The background is the predicted class. The marks are test samples, by their actual class.", {

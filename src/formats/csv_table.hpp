@@ -1,0 +1,13 @@
+#pragma once
+
+#include "gradus/formats/table.hpp"
+
+namespace gradus {
+
+// The table in a text from `read_text`. `expected` are names that help to tell the header.
+Table parse_csv(std::string text, const TableOptions& options,
+                const std::vector<std::string>& expected);
+
+std::string default_column_name(Index position);
+
+}  // namespace gradus
