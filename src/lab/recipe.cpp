@@ -56,6 +56,14 @@ std::string extras_text(const Recipe& recipe) {
   return join_text(extras, " ");
 }
 
+Split validation_split(const Dataset& train, double share) {
+  try {
+    return hold_out(train, share);
+  } catch (const Error& error) {
+    throw_error(error.what(), "; to do without validation rows, give --epochs N --validation 0");
+  }
+}
+
 // With a last layer that takes its size from the task.
 std::string with_free_outputs(const std::string& model) {
   std::vector<std::string> words = nn::layer_words(model);
@@ -140,7 +148,7 @@ Setup::Setup(const Task& task, Recipe given, Index default_epochs, double defaul
   if (task.validation && !recipe.validation) {
     fit.validation = task.validation;
   } else if (share > 0) {
-    const Split split = hold_out(train, share);
+    const Split split = validation_split(train, share);
     train = split.kept;
     fit.validation = split.held_out;
   }

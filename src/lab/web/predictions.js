@@ -31,7 +31,8 @@ function scatterSection(heading, caption, { datasets, scales, plugins = [] }) {
   canvas.setAttribute("aria-label", heading);
   const legend = { position: "bottom", labels: { usePointStyle: true, boxWidth: 8, boxHeight: 8 } };
   const options = { animation: false, maintainAspectRatio: false, scales, plugins: { legend } };
-  queueMicrotask(() => new Chart(canvas, { type: "scatter", data: { datasets }, options, plugins }));
+  const config = { type: "scatter", data: { datasets }, options, plugins };
+  queueMicrotask(() => new Chart(canvas, config));
   return [element("h2", [heading]), element("p", [caption]), element("div", [canvas], "plot map")];
 }
 
@@ -65,7 +66,8 @@ function confusionSection({ classes, counts }) {
     const cells = row.map((count, predicted) => {
       const cell = element("td", [String(count)], count === 0 ? "none" : "");
       const strength = count === 0 ? 0 : DARKEST_CELL * Math.sqrt(count / total);
-      cell.style.background = `rgba(${actual === predicted ? "0,114,178" : "213,94,0"},${strength})`;
+      const colour = actual === predicted ? "0,114,178" : "213,94,0";
+      cell.style.background = `rgba(${colour},${strength})`;
       return cell;
     });
     return element("tr", [element("th", [classes[actual]]), ...cells]);
