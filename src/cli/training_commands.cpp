@@ -114,7 +114,7 @@ void add_instruments(CLI::App& command, lab::InstrumentOptions& instruments) {
   CLI::Option* inspect = command.add_flag(
       "--inspect", instruments.inspect, "Record each layer's gradients, steps and optimizer state");
   add_number<Index>(command, "--inspect-every", instruments.inspect_every, counts,
-                    "Steps between records (default: 16, and more as the run grows)")
+                    "Steps between records (default: 32, and more as the run grows)")
       ->needs(inspect);
 }
 
