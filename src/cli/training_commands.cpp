@@ -16,6 +16,7 @@ template <class Value>
 void add_choice(CLI::App& command, const std::string& name, std::optional<Value>& field,
                 const std::map<std::string, Value>& choices, const std::string& help) {
   std::vector<std::string> words;
+  words.reserve(choices.size());
   for (const auto& choice : choices) {
     words.push_back(choice.first);
   }

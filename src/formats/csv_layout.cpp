@@ -146,10 +146,8 @@ bool holds_most(const Row& row, const std::vector<std::string>& names) {
   for (const std::string& cell : row.cells) {
     cells.insert(name_key(cell));
   }
-  return 2 * std::count_if(
-                 names.begin(), names.end(),
-                 [&](const std::string& name) { return cells.contains(name_key(name)); }) >
-         std::ssize(names);
+  const auto is_held = [&](const std::string& name) { return cells.contains(name_key(name)); };
+  return 2 * std::count_if(names.begin(), names.end(), is_held) > std::ssize(names);
 }
 
 }  // namespace
@@ -185,8 +183,7 @@ CsvLayout find_layout(std::string_view text, std::optional<bool> header,
   auto first = std::find_if(rows.begin(), rows.end(),
                             [&](const Row& row) { return is_full(row) && is_wide(row); });
   first = first == rows.end() ? std::find_if(rows.begin(), rows.end(), is_full) : first;
-  const bool names_columns =
-      header == false ? false : header == true || is_header({first, rows.end()});
+  const bool names_columns = header ? *header : is_header({first, rows.end()});
   // A header may be shorter than the rows, as when only they end in a delimiter.
   const bool follows_header =
       first != rows.begin() && header != false && is_full(first[-1]) && !has_number(first[-1]);

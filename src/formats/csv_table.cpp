@@ -90,6 +90,9 @@ class TableBuilder {
     if (!table_.has_header) {
       table_.notes.push_back(concat_text("header: none, since row ", layout_.first_row,
                                          " looks like data (or give --header yes)"));
+    } else if (std::any_of(layout_.header.begin(), layout_.header.end(), is_number)) {
+      table_.notes.push_back(concat_text("header: row ", layout_.first_row,
+                                         ", though some names are numbers (or give --header no)"));
     }
     name_columns();
     return std::move(table_);

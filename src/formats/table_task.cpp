@@ -148,7 +148,7 @@ class TaskBuilder {
       const auto is_present = [&](Index row) { return variable.identity(row) != missing_identity; };
       if (std::none_of(target_.rows().begin(), target_.rows().end(), is_present)) {
         left_out.push_back(shown(column.name) + " (empty)");
-      } else if (!kept_.contains(&column) && is_identifier(variable)) {
+      } else if (!kept_.contains(&column) && is_identifier(table_, variable)) {
         left_out.push_back(shown(column.name) + " (an identifier; --keep uses it)");
       } else {
         inputs.push_back(std::move(variable));

@@ -21,7 +21,13 @@ bool is_whole(double number) {
 // "id", "user_id", "Order ID" or "PassengerId", but not "paid".
 bool is_named_id(const std::string& name) {
   const std::string lower = folded(name);
-  return lower == "id" || lower.ends_with("_id") || lower.ends_with(" id") || name.ends_with("Id");
+  return is_one_of(name, {"id", "unnamed: 0"}) || lower.ends_with("_id") ||
+         lower.ends_with(" id") || name.ends_with("Id");
+}
+
+Index count_distinct(std::vector<std::uint64_t> identities) {
+  std::sort(identities.begin(), identities.end());
+  return std::unique(identities.begin(), identities.end()) - identities.begin();
 }
 
 // In a column of numbers these stand for a gap. Among words they may mean something.
@@ -167,32 +173,35 @@ bool holds_text(const Column& column) {
   return (grades || codes) && !is_number(column.cells[word_rows[0]]);
 }
 
-bool is_identifier(const Variable& variable) {
+bool is_identifier(const Table& table, const Variable& variable) {
   const std::vector<double>& numbers = variable.column().numbers;
-  if (!variable.is_text()) {
-    if (!std::all_of(numbers.begin(), numbers.end(), is_whole)) {
-      return false;
-    }
-    const auto [least, most] = std::minmax_element(numbers.begin(), numbers.end());
-    const bool consecutive = *most - *least + 1 == static_cast<double>(numbers.size());
-    if (!consecutive && !is_named_id(variable.column().name)) {
-      return false;
-    }
+  if (!variable.is_text() && !std::all_of(numbers.begin(), numbers.end(), is_whole)) {
+    return false;
   }
   std::vector<std::uint64_t> identities;
-  for (Index row = 0; row < std::ssize(numbers); ++row) {
+  for (Index row = 0; row < table.rows(); ++row) {
     if (variable.identity(row) != missing_identity) {
       identities.push_back(variable.identity(row));
     }
   }
   // Categories repeat within the first few rows, which spares sorting the rest.
-  const auto are_distinct = [&](Index count) {
-    std::sort(identities.begin(), identities.begin() + count);
-    return std::adjacent_find(identities.begin(), identities.begin() + count) ==
-           identities.begin() + count;
-  };
   const Index count = std::ssize(identities);
-  return count > 2 && are_distinct(std::min<Index>(count, 1000)) && are_distinct(count);
+  const Index glance = std::min<Index>(count, 1000);
+  if (count <= 2 ||
+      2 * count_distinct({identities.begin(), identities.begin() + glance}) < glance) {
+    return false;
+  }
+  const Index distinct = count_distinct(std::move(identities));
+  if (20 * distinct < 19 * count) {  // a few rows may have been entered twice
+    return false;
+  }
+  const std::string& name = variable.column().name;
+  const bool is_unnamed_first = table.has_header && name == "column 1";  // as pandas and R write
+  if (variable.is_text() || is_unnamed_first || is_named_id(name)) {
+    return true;
+  }
+  const auto [least, most] = std::minmax_element(numbers.begin(), numbers.end());
+  return *most - *least + 1 == static_cast<double>(distinct);
 }
 
 void note_spellings(const Variable& variable, std::span<const Variable::Level> levels,

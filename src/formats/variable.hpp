@@ -46,7 +46,7 @@ class Variable {
 bool holds_text(const Column& column);
 
 // Whether its values only tell the rows apart: distinct text, or consecutive integers.
-bool is_identifier(const Variable& variable);
+bool is_identifier(const Table& table, const Variable& variable);
 
 // Says which spellings count as one, if any do.
 void note_spellings(const Variable& variable, std::span<const Variable::Level> levels,

@@ -175,6 +175,11 @@ class Preparing(TableTest):
         self.assertRegex(notes, "left out: 'n' .an identifier.*'tag' .an identifier")
         self.assertIn("dropped: 1 row with no target", notes)
 
+    def test_an_index_is_left_out_despite_gaps_and_a_row_entered_twice(self) -> None:
+        rows = [[str(3 * i), str(i), *row] for i, row in enumerate(animals())]
+        self.train([["", "n", *HEADER], *rows, rows[7]])
+        self.assertEqual(list(self.features()), HEADER[:3])
+
     def test_the_target_decides_the_task_unless_it_is_given(self) -> None:
         def counting_to(limit: int) -> Table:
             return [["y", "x"], *([str(i % limit), f"{i}.5"] for i in range(200))]
