@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "formats/cell_text.hpp"
@@ -17,13 +18,45 @@ struct Evidence {
   std::optional<Index> ambiguous_row;  // such as 1,234, which is a number either way
 };
 
+// "kg" for "12.5 kg". Empty unless the cell is a number and then a unit.
+std::string_view unit_of(std::string_view cell) {
+  const std::size_t digits = cell.find_first_not_of("0123456789+-.,");
+  const bool has_both = digits != std::string_view::npos && digits > 0 && !is_number(cell);
+  return has_both && is_number(cell.substr(0, digits)) ? trimmed(cell.substr(digits)) : "";
+}
+
+// The unit that nine in ten of the first cells end in, if there is one.
+std::string shared_unit(const Cells& cells) {
+  std::map<std::string_view, Index> counts;
+  Index present = 0;
+  for (Index row = 0; row < cells.size() && present < 2 * enough_votes; ++row) {
+    if (!is_missing(cells[row])) {
+      ++present;
+      ++counts[unit_of(cells[row])];
+    }
+  }
+  for (const auto& [unit, count] : counts) {
+    if (10 * count >= 9 * present) {
+      return std::string(unit);
+    }
+  }
+  return "";
+}
+
+std::string_view without_unit(const Column& column, Index row) {
+  const std::string_view cell = column.cells[row];
+  return !column.unit.empty() && cell.ends_with(column.unit)
+             ? trimmed(cell.substr(0, cell.size() - column.unit.size()))
+             : cell;
+}
+
 // By a vote, so that one mistyped cell takes the blame and not all the others.
-Evidence weigh_marks(const Cells& cells) {
+Evidence weigh_marks(const Column& column) {
   Evidence evidence;
   Index points = 0;
   Index commas = 0;
-  for (Index row = 0; row < cells.size() && points + commas < enough_votes; ++row) {
-    const std::string_view cell = cells[row];
+  for (Index row = 0; row < column.cells.size() && points + commas < enough_votes; ++row) {
+    const std::string_view cell = without_unit(column, row);
     if (std::none_of(cell.begin(), cell.end(), [](char c) { return c == '.' || c == ','; })) {
       continue;
     }
@@ -56,7 +89,7 @@ void read_column(const Table& table, Column& column, char mark) {
   column.numbers.assign(table.rows(), NAN);
   std::optional<std::string_view> unit;
   for (Index row = 0; row < table.rows(); ++row) {
-    const std::string_view cell = column.cells[row];
+    const std::string_view cell = without_unit(column, row);
     if (const std::optional<Number> number = to_number(cell, mark)) {
       column.numbers[row] = number->value;
       if (number->value != 0 && unit != number->unit) {
@@ -80,10 +113,12 @@ void read_column(const Table& table, Column& column, char mark) {
 void read_numbers(Table& table, char delimiter, std::optional<char> decimal_mark) {
   const Index count = std::ssize(table.columns);
   const Index cost = table.rows() * cost_of_a_cell;
-  std::vector<Evidence> evidence(count, {decimal_mark});
-  if (!decimal_mark) {
-    parallel_for(count, cost, [&](Index i) { evidence[i] = weigh_marks(table.columns[i].cells); });
-  }
+  std::vector<Evidence> evidence(count);
+  parallel_for(count, cost, [&](Index i) {
+    Column& column = table.columns[i];
+    column.unit = shared_unit(column.cells);
+    evidence[i] = decimal_mark ? Evidence{decimal_mark} : weigh_marks(column);
+  });
   std::set<char> marks;
   for (const Evidence& of_column : evidence) {
     if (of_column.mark) {

@@ -19,6 +19,7 @@ Feature fit_feature(const Variable& variable, RowList training_rows, Notes& note
   Feature feature{variable.column().name};
   if (!variable.is_text()) {
     feature.scale = variable.scale(training_rows);
+    feature.unit = variable.column().unit;
     return feature;
   }
   const std::vector<Variable::Level> levels = variable.levels(training_rows, most_categories);
@@ -121,6 +122,10 @@ std::vector<Variable> match_features(const Table& table, const Schema& schema, N
     const Feature& feature = schema.features[i];
     const Column* column = columns[i];
     if (column != nullptr && taken.insert(column).second) {
+      throw_unless(feature.is_text() || column->unit.empty() || column->unit == feature.unit,
+                   "the column ", shown(column->name), " is in ", shown(column->unit),
+                   ", but the model's numbers had ",
+                   feature.unit.empty() ? "no unit" : shown(feature.unit));
       variables.emplace_back(table, *column, feature.is_text(), schema.match_case);
     } else {
       lacking.push_back(shown(feature.name));

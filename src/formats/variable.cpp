@@ -50,9 +50,8 @@ Variable::Variable(const Table& table, const Column& column, bool is_text, bool 
     identities_.resize(table.rows());
     parallel_chunks(table.rows(), rows_per_task, cost_of_a_cell, [&](Index first, Index count) {
       for (Index row = first; row < first + count; ++row) {
-        const bool is_word = std::isnan(column.numbers[row]) && column.cells.size() > 0;
-        identities_[row] =
-            is_word ? identity_of(column.cells[row], match_case) : identity_of(column.numbers[row]);
+        identities_[row] = is_word(row) ? identity_of(column.cells[row], match_case)
+                                        : identity_of(column.numbers[row]);
       }
     });
     return;
@@ -66,6 +65,12 @@ Variable::Variable(const Table& table, const Column& column, bool is_text, bool 
   }
 }
 
+// As a category, "5 stars" is a word, unit and all.
+bool Variable::is_word(Index row) const {
+  return is_text() && column_->cells.size() > 0 &&
+         (std::isnan(column_->numbers[row]) || !column_->unit.empty());
+}
+
 std::uint64_t Variable::identity(Index row) const {
   return is_text() ? identities_[row] : identity_of(column_->numbers[row]);
 }
@@ -77,7 +82,7 @@ std::string Variable::label(Index row) const {
   }
   const double number = column_->numbers[row];
   const std::string_view cell = column_->cells.size() > 0 ? column_->cells[row] : ".";
-  if (std::isnan(number) || cell.find_first_not_of("0123456789") == std::string_view::npos) {
+  if (is_word(row) || cell.find_first_not_of("0123456789") == std::string_view::npos) {
     return std::string(cell);
   }
   return is_whole(number) ? fixed_text(number, 0) : to_text(number);
@@ -149,7 +154,7 @@ bool holds_text(const Column& column) {
     return !column.words.empty();
   }
   const std::vector<Index> word_rows = real_words(column);
-  if (word_rows.empty()) {
+  if (word_rows.empty() && column.unit.empty()) {
     return false;
   }
   std::set<std::string_view> some_words;
@@ -164,11 +169,15 @@ bool holds_text(const Column& column) {
       some_numbers.insert(number);
     }
   }
+  if (word_rows.empty()) {
+    return some_numbers.size() <= few_values;  // such as "36 months" and "60 months"
+  }
   // Words and numbers mix on purpose in grades (1, 2, 3+) and in codes (1601, PC 17599).
   const Index words = std::ssize(word_rows);
-  const bool grades = some_numbers.size() <= few_values &&
-                      (words > numbers || (words >= 3 && 20 * words >= numbers &&
-                                           2 * std::ssize(some_words) <= words));
+  const bool grades =
+      some_numbers.size() <= few_values &&
+      (words > numbers || !column.unit.empty() ||
+       (words >= 3 && 20 * words >= numbers && 2 * std::ssize(some_words) <= words));
   const bool codes = some_words.size() > few_values && 5 * words >= numbers;
   return (grades || codes) && !is_number(column.cells[word_rows[0]]);
 }

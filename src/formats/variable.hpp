@@ -38,6 +38,8 @@ class Variable {
   Scale scale(RowList rows) const;
 
  private:
+  bool is_word(Index row) const;
+
   const Column* column_;
   std::vector<std::uint64_t> identities_;  // for text
 };

@@ -7,7 +7,7 @@
 namespace gradus {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scale, mean, deviation)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Feature, name, scale, categories)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Feature, name, scale, categories, unit)
 
 }  // namespace gradus
 

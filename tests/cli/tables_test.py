@@ -94,6 +94,20 @@ class SavedAnyWay(TableTest):
                 self.assertEqual(self.weights(str(number)).data, self.weights("run").data)
                 self.assertEqual([row["prediction"] for row in self.predict("t.csv")], expected)
 
+    def test_numbers_may_carry_a_unit_and_must_keep_to_it(self) -> None:
+        self.train(CLEAN, out="plain")
+        rows = [HEADER, *([f"{row[0]} kg", *row[1:]] for row in CLEAN[1:])]
+        self.train(rows)
+        self.assertEqual(self.weights("run").data, self.weights("plain").data)
+        self.write(with_cell(rows, 7, 0, "2000 lb"))
+        self.refused("train --data t.csv", FAILURE, "row 8, column 'mass': '2000 lb'")
+        self.write(with_cell(rows[:2], 1, 0, "2000 lb"))
+        self.refused("predict --weights run/model.safetensors --data t.csv", FAILURE, "in 'lb'")
+
+        self.train([["x", "y"], *([f"{i}.5", f"{i % 2} stars"] for i in range(30))], out="stars")
+        self.assertEqual(json.loads(self.weights("stars").metadata["gradus.classes"]),
+                         ["0 stars", "1 stars"])
+
     def test_another_encoding_must_be_named(self) -> None:
         text = text_of(CLEAN).replace("deer", "élan")
         for encoding in ("windows-1252", "utf-16"):

@@ -26,6 +26,8 @@ struct Feature {
   /// category of the missing cells.
   std::vector<std::string> categories = {};
 
+  std::string unit = {};  ///< that the numbers were written with, such as "kg"
+
   bool is_text() const { return !categories.empty(); }
   Index width() const { return std::ssize(categories) + 1; }
   bool operator==(const Feature&) const = default;

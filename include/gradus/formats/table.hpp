@@ -41,6 +41,7 @@ struct Column {
   Cells cells = {};                  ///< without the spaces around them; none for an array
   std::vector<double> numbers = {};  ///< for each row; NaN where it holds no number
   std::vector<Index> words = {};     ///< the rows that hold neither a number nor a missing value
+  std::string unit = {};             ///< such as "kg", if nearly every cell ends in it
 
   /// Why the numbers cannot be trusted, if so. It matters only once the column is used.
   std::string doubt = {};
