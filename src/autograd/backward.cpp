@@ -1,5 +1,5 @@
-// The backward pass. A node is deeper than each of its inputs, so taking the deepest waiting node
-// first means that its gradient is complete. Leaves come last: an error changes none of them.
+// The backward pass. It takes the waiting node of the highest rank, whose gradient must therefore
+// be complete. Leaves come last, so an error changes none of them.
 #include <algorithm>
 
 #include "array/elementwise.hpp"
@@ -9,21 +9,14 @@
 namespace gradus {
 namespace {
 
-using Waiting = pool::Vector<std::shared_ptr<Node>>;  // a heap, the deepest on top
-
-bool shallower(const std::shared_ptr<Node>& a, const std::shared_ptr<Node>& b) {
-  return a->depth < b->depth;
-}
-
 void add_in_place(const Array& total, const Array& term) {
   apply_into(total, Arithmetic::add, total.dtype(), {&total, &term});
 }
 
 void send(const std::shared_ptr<Node>& node, const Array& gradient, Waiting& waiting) {
-  Array& total = node->incoming;
+  auto& [waiting_node, total] = waiting.entries[node->rank];
   if (!total.defined()) {
-    waiting.push_back(node);
-    std::push_heap(waiting.begin(), waiting.end(), shallower);
+    waiting_node = node;
     total = gradient;
   } else if (total.is_exclusive() && total.is_dense()) {
     add_in_place(total, gradient);
@@ -33,6 +26,7 @@ void send(const std::shared_ptr<Node>& node, const Array& gradient, Waiting& wai
 }
 
 void keep_gradient(Node& node, const Array& gradient) {
+  const std::lock_guard lock(node.grad_lock);
   if (node.grad.defined()) {
     add_in_place(node.grad.array(), gradient);
     node.grad.array().mark_changed();
@@ -55,8 +49,7 @@ void check_can_run(const Node& node) {
                "pass; run the forward pass again");
 }
 
-void visit(Node& node, bool retain_graph, Waiting& waiting) {
-  Array gradient = std::exchange(node.incoming, {});
+void visit(Node& node, Array gradient, bool retain_graph, Waiting& waiting) {
   if (node.keeps_grad) {
     keep_gradient(node, gradient);
   }
@@ -115,18 +108,9 @@ void Tensor::backward(const Tensor& gradient, bool retain_graph) const {
   Waiting waiting;
   send(node(), gradient.defined() ? gradient.array().to(dtype()) : Array::full(shape(), 1, dtype()),
        waiting);
-  try {
-    while (!waiting.empty()) {
-      std::pop_heap(waiting.begin(), waiting.end(), shallower);
-      const std::shared_ptr<Node> next = std::move(waiting.back());
-      waiting.pop_back();
-      visit(*next, retain_graph, waiting);
-    }
-  } catch (...) {
-    for (const std::shared_ptr<Node>& left : waiting) {
-      left->incoming = {};
-    }
-    throw;
+  while (!waiting.entries.empty()) {
+    Waiting::Entry next = std::move(waiting.entries.extract(waiting.entries.begin()).mapped());
+    visit(*next.node, std::move(next.gradient), retain_graph, waiting);
   }
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <mutex>
+
 #include "gradus/autograd/record.hpp"
 #include "gradus/runtime/memory.hpp"
 
@@ -30,7 +33,8 @@ struct Node {
     Watch values;
   };
 
-  explicit Node(const Array& values) : shape(values.shape()), dtype(values.dtype()) {}
+  // With no op, it is a leaf.
+  explicit Node(const Array& values, const char* op = nullptr);
   ~Node();
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
@@ -40,19 +44,30 @@ struct Node {
   Shape shape;
   DType dtype;
 
+  // Ops count up from 1 as they are recorded, and leaves down from -1. So a node's rank is above
+  // those of all its inputs.
+  Index rank;
+
   // The op that made the tensor.
-  const char* op = nullptr;
+  const char* op;
   pool::Vector<Input> inputs;
   Watch output;
   std::shared_ptr<detail::Backward> backward;
-  Index depth = 0;  // the longest path to a leaf
-
-  Array incoming;  // the gradient gathered so far, during a backward pass
-
   // Leaves keep their gradient, laid out like their values so that optimizers read both in step.
   bool keeps_grad = false;
   Dims grad_order;
   Tensor grad;
+  std::mutex grad_lock;  // several threads may run backward through one model
+};
+
+// The nodes that a backward pass has yet to visit, by rank, with their gradients so far.
+struct Waiting {
+  struct Entry {
+    std::shared_ptr<Node> node;
+    Array gradient;
+  };
+
+  std::map<Index, Entry, std::greater<>, pool::Allocator<std::pair<const Index, Entry>>> entries;
 };
 
 }  // namespace gradus

@@ -1,6 +1,7 @@
 #include "gradus/autograd/record.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "autograd/node.hpp"
 
@@ -14,19 +15,21 @@ bool needs_recording(std::span<const Tensor> inputs) {
 
 Tensor detail::attach(const char* op, const Array& result, std::span<const Tensor> inputs,
                       std::shared_ptr<Backward> backward) {
-  auto node = pool::make_shared<Node>(result);
-  node->op = op;
+  auto node = pool::make_shared<Node>(result, op);
   node->output = Watch(result);
   node->backward = std::move(backward);
   node->inputs.reserve(inputs.size());
   for (const Tensor& input : inputs) {
     node->inputs.push_back(input.defined() ? Node::Input{input.node(), Watch(input.array())}
                                            : Node::Input{});
-    if (input.requires_grad()) {
-      node->depth = std::max(node->depth, input.node()->depth + 1);
-    }
   }
   return {result, std::move(node)};
+}
+
+Node::Node(const Array& values, const char* op)
+    : shape(values.shape()), dtype(values.dtype()), op(op) {
+  static std::atomic<Index> nodes_made = 0;
+  rank = is_leaf() ? -++nodes_made : ++nodes_made;
 }
 
 // Left to itself, each node would destroy its inputs, and a long chain would overflow the stack.

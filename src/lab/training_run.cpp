@@ -41,7 +41,9 @@ Setup set_up(const Task& task, const TrainingRun& run) {
 }
 
 void claim(const OutputFolder& folder, bool resume) {
-  const std::vector<std::string> names{checkpoint_name, model_name, metrics_name, report_name};
+  const std::vector<std::string> names{checkpoint_name, model_name,  metrics_name,
+                                       report_name,     "watch.csv", "inspector.csv",
+                                       "histograms.csv"};
   if (!resume) {
     folder.refuse_to_overwrite(names,
                                "add --resume to go on with that run, or choose another --out");

@@ -14,8 +14,8 @@ double fan_of(const Tensor& weight, Fan fan) {
   return static_cast<double>(weight.shape().without(fan == Fan::in ? 0 : 1).product());
 }
 
-double kaiming_deviation(const Tensor& weight, double gain, Fan fan) {
-  return gain / std::sqrt(fan_of(weight, fan));
+double kaiming_deviation(const Tensor& weight, const KaimingOptions& options) {
+  return options.gain / std::sqrt(fan_of(weight, options.fan));
 }
 
 double xavier_deviation(const Tensor& weight, double gain) {
@@ -38,12 +38,12 @@ Tensor normal_(const Tensor& tensor, double mean, double deviation) {
   return tensor.copy_(mean + deviation * randn(tensor.shape(), tensor.dtype()));
 }
 
-Tensor kaiming_uniform_(const Tensor& weight, double gain, Fan fan) {
-  return uniform_with_deviation(weight, kaiming_deviation(weight, gain, fan));
+Tensor kaiming_uniform_(const Tensor& weight, const KaimingOptions& options) {
+  return uniform_with_deviation(weight, kaiming_deviation(weight, options));
 }
 
-Tensor kaiming_normal_(const Tensor& weight, double gain, Fan fan) {
-  return normal_(weight, 0, kaiming_deviation(weight, gain, fan));
+Tensor kaiming_normal_(const Tensor& weight, const KaimingOptions& options) {
+  return normal_(weight, 0, kaiming_deviation(weight, options));
 }
 
 Tensor xavier_uniform_(const Tensor& weight, double gain) {

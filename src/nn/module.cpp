@@ -18,6 +18,15 @@ void walk(const std::string& prefix, Module& module, const Visit& visit) {
 
 Module::Module() : state_(std::make_shared<State>()) {}
 
+Module& Module::operator=(const Module& other) {
+  if (this != &other) {
+    throw_unless(!state_->is_child,
+                 "a part of a model cannot be assigned to; use Sequential::replace");
+    state_ = other.state_;
+  }
+  return *this;
+}
+
 Tensor Module::forward(const Tensor& /*x*/) {
   throw_error(describe(), ": this module does not override forward(const Tensor&)");
 }
@@ -125,12 +134,18 @@ Tensor Module::register_buffer(const std::string& name, const Tensor& value) {
   return value;
 }
 
-void Module::register_child(Child child) {
-  check_new_name(child.name);
+void Module::register_child(Child child, bool replaces) {
+  if (!replaces) {
+    check_new_name(child.name);
+  }
   child.module->for_each_module([&](const std::string& /*prefix*/, Module& module) {
     throw_unless(module.state_ != state_, "a module cannot contain itself");
   });
-  state_->children.push_back(std::move(child));
+  child.module->state_->is_child = true;
+  std::vector<Child>& all = state_->children;
+  const auto earlier = std::find_if(all.begin(), all.end(),
+                                    [&](const Child& other) { return other.name == child.name; });
+  (earlier == all.end() ? all.emplace_back() : *earlier) = std::move(child);
 }
 
 EvalMode::EvalMode(Module& model) {

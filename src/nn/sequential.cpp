@@ -56,10 +56,22 @@ Tensor run_next(Remaining& layers, const Tensor& x) {
 
 }  // namespace
 
-Module& Sequential::operator[](Index position) const {
+Index Sequential::checked(Index position) const {
   throw_unless(position >= -size() && position < size(), "there is no layer ", position,
                " among the ", size(), " of this Sequential");
-  return *children()[position < 0 ? position + size() : position].module;
+  return position < 0 ? position + size() : position;
+}
+
+Module& Sequential::operator[](Index position) const {
+  return *children()[checked(position)].module;
+}
+
+Sequential Sequential::slice(Index first, Index stop) const {
+  Sequential part;
+  for (Index i = checked(first); i <= checked(stop - 1); ++i) {
+    part.register_child({to_text(part.size()), children()[i].module});
+  }
+  return part;
 }
 
 Tensor Sequential::forward(const Tensor& x) {

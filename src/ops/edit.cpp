@@ -18,7 +18,7 @@ void check_writable(std::string_view op, const Tensor& target, const Tensor& sou
 }
 
 // Where history is being recorded, the edit is really the out-of-place op, whose result then takes
-// the tensor's place. Nobody can tell, as long as nothing else sees the old memory.
+// the tensor's place. Nobody can tell, as long as nothing else sees the old value.
 template <class OutOfPlace, class InPlace>
 Tensor edit(std::string_view op, const Tensor& target, std::initializer_list<Tensor> sources,
             const OutOfPlace& out_of_place, const InPlace& in_place) {
@@ -32,9 +32,13 @@ Tensor edit(std::string_view op, const Tensor& target, std::initializer_list<Ten
   }
   throw_unless(!target.requires_grad() || !target.is_leaf(), op,
                ": a leaf that requires a gradient can be edited only under NoGrad");
-  throw_unless(target.array().is_exclusive(), op,
-               ": the tensor is a view, or its value is kept for backward, so an edit cannot be "
-               "recorded; use NoGrad, or write x = x + y");
+  // In `x *= x`, the operand and `sources` each hold a handle too.
+  const Index own_handles =
+      1 + 2 * std::count_if(sources.begin(), sources.end(),
+                            [&](const Tensor& source) { return source.is_same(target); });
+  throw_unless(target.array().is_exclusive() && target.handle_count() == own_handles, op,
+               ": the tensor is a view, or its value is kept for backward or by another handle, so "
+               "an edit cannot be recorded; use NoGrad, or write x = x + y");
   const Tensor before(target.array(), target.node());
   target.become(out_of_place(before).to(target.dtype()));
   return target;

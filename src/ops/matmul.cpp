@@ -120,8 +120,8 @@ Tensor fused::linear(const Tensor& x, const Tensor& weight, const Tensor& bias, 
       product(x.array(), transposed(weight.array()), contiguous_if_defined(bias), relu);
   return record_op(
       "linear", y, {x, weight, bias},
-      [x = x.detach(), weight, rectified = relu ? y : Tensor()](const Tensor& gradient,
-                                                                InputGradients& inputs) {
+      [x = x.detach(), weight = weight.detach(), rectified = relu ? y : Tensor()](
+          const Tensor& gradient, InputGradients& inputs) {
         const Tensor dy = rectified.defined() ? evaluate("relu", Arithmetic::relu_backward,
                                                          x.dtype(), gradient, rectified)
                                               : gradient;

@@ -61,4 +61,8 @@ std::ostream& operator<<(std::ostream& stream, const Dims& dims) {
   return stream << to_text(dims);
 }
 
+std::ostream& operator<<(std::ostream& stream, DType dtype) {
+  return stream << to_text(dtype);
+}
+
 }  // namespace gradus

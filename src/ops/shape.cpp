@@ -61,6 +61,16 @@ Tensor Tensor::squeeze(Index axis) const {
   return shape()[axis] == 1 ? reshape(shape().without(axis)) : *this;
 }
 
+Tensor Tensor::squeeze() const {
+  Shape rest;
+  for (const Index size : shape()) {
+    if (size != 1) {
+      rest.push_back(size);
+    }
+  }
+  return reshape(rest);
+}
+
 Tensor Tensor::unsqueeze(Index axis) const {
   throw_unless(axis >= -dim() - 1 && axis <= dim(), "unsqueeze: there is no place ", axis,
                " in the shape ", shape());

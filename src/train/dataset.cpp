@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "gradus/ops/arithmetic.hpp"
+#include "array/elementwise.hpp"
 #include "gradus/ops/create.hpp"
 #include "gradus/ops/indexing.hpp"
 #include "gradus/runtime/parallel.hpp"
@@ -14,6 +14,7 @@ namespace {
 
 constexpr double brightest_pixel = 255;
 constexpr Index samples_per_task = 16;
+constexpr Index bytes_per_task = 12'000;
 
 // Samples first; within one, whatever order it has, so that channels-last images stay so.
 Dims sample_major_order(const Array& array) {
@@ -129,32 +130,40 @@ Batch Dataset::batch(std::span<const Index> positions, DType dtype,
   std::transform(positions.begin(), positions.end(), rows.data<Index>(),
                  [&](Index position) { return row_at(position); });
 
-  const Array raw =
-      Array::empty(inputs_.shape().with(0, count), inputs_.dtype(), sample_major_order(inputs_));
-  const Index bytes = sample_bytes(inputs_);
-  parallel_chunks(count, samples_per_task, bytes, [&](Index first, Index size) {
-    for (Index i = first; i < first + size; ++i) {
-      const std::byte* sample = inputs_.data() + rows.data<Index>()[i] * bytes;
-      if (augments) {
-        augment_image(inputs_, sample, raw.data() + i * bytes, augmentation, stream.branch(i));
-      } else {
-        std::memcpy(raw.data() + i * bytes, sample, bytes);
-      }
-    }
-  });
-
   const bool normalizes = !normalization_.mean.empty();
-  const bool stays_positions = raw.dtype() == DType::i64 && !normalizes;  // for an embedding
+  const bool stays_positions = inputs_.dtype() == DType::i64 && !normalizes;  // for an embedding
   // Values far from zero would lose their digits if they were narrowed before they are centred.
-  const Tensor inputs =
-      stays_positions ? raw : raw.to(normalizes ? std::max(dtype, mean_.dtype()) : dtype);
-  if (raw.dtype() == DType::u8) {
-    inputs /= brightest_pixel;
-  }
-  if (normalizes) {
-    inputs -= mean_;
-    inputs /= deviation_;
-  }
+  const DType wide = normalizes ? std::max(dtype, mean_.dtype()) : dtype;
+  const Dims order = sample_major_order(inputs_);
+  const Array inputs =
+      Array::empty(inputs_.shape().with(0, count), stays_positions ? DType::i64 : wide, order);
+  const Array brightest = Array::full({}, brightest_pixel, wide);
+  const Index bytes = sample_bytes(inputs_);
+
+  // Each task takes its samples all the way, while they are in its cache.
+  parallel_chunks(
+      count, pieces_in(bytes_per_task, bytes + 1), 3 * bytes, [&](Index first, Index size) {
+        const Array part = inputs.slice(0, first, size);
+        const Array raw = Array::empty(part.shape(), inputs_.dtype(), order);
+        for (Index i = 0; i < size; ++i) {
+          const std::byte* sample = inputs_.data() + rows.data<Index>()[first + i] * bytes;
+          if (augments) {
+            augment_image(inputs_, sample, raw.data() + i * bytes, augmentation,
+                          stream.branch(first + i));
+          } else {
+            std::memcpy(raw.data() + i * bytes, sample, bytes);
+          }
+        }
+        if (raw.dtype() == DType::u8) {
+          apply_into(part, Arithmetic::divide, wide, {&raw, &brightest});
+        } else {
+          part.copy_from(raw);
+        }
+        if (normalizes) {
+          apply_into(part, Arithmetic::subtract, wide, {&part, &mean_.array()});
+          apply_into(part, Arithmetic::divide, wide, {&part, &deviation_.array()});
+        }
+      });
   const Tensor targets = index_select(targets_, 0, rows);
   return {stays_positions ? inputs : inputs.to(dtype),
           targets.to(has_labels() ? DType::i64 : dtype)};

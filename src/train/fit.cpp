@@ -7,6 +7,7 @@
 #include "gradus/io/atomic_file.hpp"
 #include "gradus/nn/summary.hpp"
 #include "gradus/ops/arithmetic.hpp"
+#include "gradus/ops/compare.hpp"
 #include "gradus/optim/parameters.hpp"
 #include "gradus/train/batches.hpp"
 #include "gradus/train/checkpoint.hpp"
@@ -63,6 +64,14 @@ Metadata run_settings(const FitOptions& options, const Dataset& train) {
   return settings;
 }
 
+// The run's schedule ends with it. Its last factor, often 0, must not hold back later training.
+struct RestoreFactor {
+  ~RestoreFactor() { optimizer.set_lr_factor(factor); }
+
+  optim::Optimizer& optimizer;
+  double factor;
+};
+
 class Run {
  public:
   Run(nn::Module& model, optim::Optimizer& optimizer, const Dataset& train,
@@ -117,17 +126,21 @@ class Run {
     });
   }
 
-  void check_finite(double value, const char* what, Index step) const {
+  void check_finite(double value, std::string_view what, Index step) const {
     if (!std::isfinite(value)) {
       throw Diverged(concat_text("training diverged at step ", step, ", in epoch ",
-                                 epochs_done() + 1, ": ", what, " is ", value,
+                                 pieces_in(step, epoch_steps_), ": ", what, " is ", value,
                                  "; try a lower learning rate"));
     }
   }
 
+  // Infinity times 0 is NaN. A buffer may well be infinite, as a mask is.
   void check_weights() const {
     for (const auto& [key, weight] : model_.state_dict()) {
-      check_finite((weight.detach() * 0).sum().item(), "a weight", progress_.step);
+      const Tensor values = weight.requires_grad() ? weight.detach() * 0 : weight;
+      if (is_nan(values).any().item<bool>()) {
+        check_finite(NAN, "a value of " + key, progress_.step);
+      }
     }
   }
 
@@ -171,6 +184,11 @@ class Run {
       loss.backward(Array::full(loss.shape(), share, loss.dtype()));
       mean += share * loss.item();
     }
+    const std::vector<Tensor>& trained = optimizer_.parameters();
+    throw_unless(
+        progress_.step > 0 || std::any_of(trained.begin(), trained.end(),
+                                          [](const Tensor& x) { return x.grad().defined(); }),
+        "fit: no parameter of the optimizer gets a gradient; is it this model's?");
     tell_probes(&optim::Probe::before_clipping);
     if (options_.clip_value != 0) {
       optim::clip_grad_value(optimizer_.parameters(), options_.clip_value);
@@ -211,6 +229,9 @@ class Run {
     if (progress_.step == epoch_end) {
       end_epoch();
       wanted = (!options_.on_epoch || options_.on_epoch(progress_.history)) && wanted;
+      if (Clock::now() - saved_at_ > work_per_save * save_cost_) {
+        save();  // last, since the callback may have changed the rate
+      }
     }
     return wanted;
   }
@@ -249,9 +270,6 @@ class Run {
     progress_.history.push_back(report);
     progress_.loss_sum = progress_.samples = progress_.seconds = 0;
     scheduler_.observe(options_.validation ? report.validation.loss : report.train_loss);
-    if (Clock::now() - saved_at_ > work_per_save * save_cost_) {
-      save();
-    }
   }
 
   FitResult finish() {
@@ -290,6 +308,7 @@ class Run {
 
 FitResult fit(nn::Module& model, optim::Optimizer& optimizer, const Dataset& train,
               const FitOptions& options) {
+  const RestoreFactor restore{optimizer, optimizer.lr_factor()};
   return Run(model, optimizer, train, options).run();
 }
 

@@ -244,3 +244,29 @@ TEST_CASE("a custom op's misshapen gradient is an error that spoils nothing") {
   x.sum().backward();
   CHECK(numbers(x.grad()) == Numbers{1, 1});
 }
+
+TEST_CASE("a recorded edit is refused while a backward function holds the tensor") {
+  const Tensor w = tensor({2.0}).requires_grad_();
+  const Tensor y = w * 3;
+  const Tensor z = y * y;
+  CHECK_THROWS_WITH(y += 1, mentions("kept for backward"));
+  z.sum().backward();
+  CHECK(w.grad().item() == 36);  // of 9 w²
+
+  const Tensor h = ones({1});
+  CHECK_THROWS_WITH(h += h * w, mentions("kept for backward"));
+}
+
+TEST_CASE("threads that run backward through the same leaf add up their gradients") {
+  constexpr int rounds = 3000;
+  const Tensor w = zeros({4}).requires_grad_();
+  const auto work = [&] {
+    for (int round = 0; round < rounds; ++round) {
+      (w * 2 + w).sum().backward();
+    }
+  };
+  std::thread other(work);
+  work();
+  other.join();
+  CHECK(w.grad().to_vector<int>() == std::vector<int>(4, 2 * 3 * rounds));
+}

@@ -223,10 +223,28 @@ TEST_CASE("the initialisers have their papers' variances") {
   manual_seed(1);
   const Tensor weight = zeros({200, 50, 2, 2}).requires_grad_();  // fan-in 200, fan-out 800
   check_spread(nn::init::kaiming_normal_(weight), std::sqrt(2.0 / 200));
-  check_spread(nn::init::kaiming_normal_(weight, 1, nn::init::Fan::out), std::sqrt(1.0 / 800));
+  check_spread(nn::init::kaiming_normal_(weight, {.gain = 1, .fan = nn::init::Fan::out}),
+               std::sqrt(1.0 / 800));
   check_uniform(nn::init::kaiming_uniform_(weight), std::sqrt(6.0 / 200));
   check_spread(nn::init::xavier_normal_(weight, 3), 3 * std::sqrt(2.0 / 1000));
   check_uniform(nn::init::xavier_uniform_(weight), std::sqrt(6.0 / 1000));
   CHECK(weight.is_leaf());
   CHECK_THROWS_WITH(nn::init::xavier_normal_(zeros({5})), mentions("two axes"));
+}
+
+TEST_CASE("a layer is swapped with replace, and assigning to one is an error") {
+  nn::Sequential model = nn::make("mlp", {4}, 2);
+  CHECK_THROWS_WITH(model[5] = nn::Linear(128, 7), mentions("Sequential::replace"));
+  CHECK(model.state_dict().at("5.weight").shape() == Shape{2, 128});
+
+  model.replace(-1, nn::Linear(128, 7));
+  CHECK(model(zeros({1, 4})).shape() == Shape{1, 7});
+  CHECK(model.state_dict().at("5.weight").shape() == Shape{7, 128});
+}
+
+TEST_CASE("a slice of a Sequential shares its layers") {
+  const nn::Sequential model = nn::make("mlp", {4}, 2);
+  nn::Sequential middle = model.slice(1, 3);
+  CHECK(middle(zeros({1, 4})).shape() == Shape{1, 256});
+  CHECK(middle.state_dict().at("0.weight").is_same(model.state_dict().at("1.weight")));
 }

@@ -249,5 +249,15 @@ TEST_CASE("tensors print in aligned columns, with their type and shape") {
   CHECK(stream.str() == "[0, 1] (i64 [2]) [2, 3]");
 }
 
+TEST_CASE("a matrix and a single number can be written out") {
+  const Tensor matrix = tensor({{1.0, 2.0, 3.0}, {4.0, 5.0, 6.0}});
+  CHECK(matrix.shape() == Shape{2, 3});
+  CHECK(matrix.to_vector<int>() == std::vector{1, 2, 3, 4, 5, 6});
+  CHECK_THROWS_WITH(tensor({{1, 2}, {3}}), mentions("equally long"));
+  CHECK(tensor(2.5).dim() == 0);
+  CHECK(tensor(2.5).item() == 2.5);
+  CHECK(zeros({1, 3, 1, 2}).squeeze().shape() == Shape{3, 2});
+}
+
 }  // namespace
 }  // namespace gradus::testing

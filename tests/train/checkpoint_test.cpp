@@ -222,3 +222,25 @@ TEST_CASE("a loop of one's own can save and resume") {
   CHECK(identical(extra, {{"epoch", tensor({7})}}));
   CHECK(identical(second.state(), first.state()));
 }
+
+TEST_CASE("a rate that on_epoch set survives a crash") {
+  const ScratchFolder folder;
+  const auto final_rate = [&](Index crash_at) {
+    nn::Sequential model = nn::make("softmax", {1, 6, 6}, 3);
+    optim::Sgd optimizer(model.parameters(), {.lr = 1});
+    FitOptions options{
+        .epochs = 3, .batch_size = 4, .checkpoint = folder.file("run"), .resume = true};
+    options.on_step = [&](const StepReport& report) {
+      throw_unless(report.step != crash_at, "crash");
+      return true;
+    };
+    options.on_epoch = [&](const std::vector<EpochReport>& /*history*/) {
+      optimizer.set_lr(optimizer.lr() / 2);
+      return true;
+    };
+    fit(model, optimizer, images(1, 8), options);
+    return optimizer.lr();
+  };
+  CHECK_THROWS_WITH(final_rate(3), mentions("crash"));
+  CHECK(final_rate(0) == 0.125);
+}

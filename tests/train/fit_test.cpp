@@ -270,3 +270,26 @@ TEST_CASE("wrong options are named before any step") {
     CHECK(line.w() == 0);
   }
 }
+
+TEST_CASE("fit checks its optimizer, and hands it back with its own rate") {
+  const Dataset data(randn({8, 2}), randint(0, 3, {8}));
+  nn::Linear model(2, 3);
+  optim::Sgd stranger(nn::Linear(2, 3).parameters());
+  CHECK_THROWS_WITH(fit(model, stranger, data), mentions("gets a gradient"));
+
+  optim::Sgd optimizer(model.parameters(), {.lr = 0.25});
+  fit(model, optimizer, data, {.epochs = 2, .schedule = "cosine"});
+  CHECK(optimizer.lr() == 0.25);
+}
+
+TEST_CASE("an infinite buffer is no divergence") {
+  struct Masked : nn::Module {
+    nn::Linear layer = register_module("layer", nn::Linear(2, 3));
+    Tensor mask = register_buffer("mask", log(tensor({1.0, 1.0, 0.0})));
+
+    Tensor forward(const Tensor& x) override { return layer(x) + mask; }
+  } model;
+  optim::Sgd optimizer(model.parameters());
+  CHECK(fit(model, optimizer, Dataset(randn({8, 2}), randint(0, 2, {8}))).end ==
+        FitEnd::all_epochs);
+}

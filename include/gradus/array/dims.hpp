@@ -75,6 +75,9 @@ struct Axes : Dims {
   Axes() = default;
   Axes(Index axis) : Dims{axis} {}
   Axes(const Dims& axes) : Dims(axes) {}
+
+  /// PyTorch's `x.var(false)` is `x.var({}, false, 0)` here, and must not mean axis 0.
+  Axes(std::same_as<bool> auto flag) = delete;
 };
 
 /// "[128, 28, 28]"

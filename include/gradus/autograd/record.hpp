@@ -8,11 +8,12 @@
 
 namespace gradus {
 
+struct Waiting;
+
 /// Where a backward function puts the gradients of its op's inputs, numbered as they were listed.
 class InputGradients {
  public:
-  InputGradients(const Node& node, pool::Vector<std::shared_ptr<Node>>& waiting)
-      : node_(node), waiting_(waiting) {}
+  InputGradients(const Node& node, Waiting& waiting) : node_(node), waiting_(waiting) {}
 
   bool needs(std::size_t input) const;
 
@@ -22,7 +23,7 @@ class InputGradients {
 
  private:
   const Node& node_;
-  pool::Vector<std::shared_ptr<Node>>& waiting_;
+  Waiting& waiting_;
 };
 
 namespace detail {

@@ -90,6 +90,7 @@ class Tensor {
   Tensor reshape(const Shape& shape) const;  ///< one size may be -1
   Tensor flatten(Index first = 0, Index last = -1) const;
   Tensor squeeze(Index axis) const;
+  Tensor squeeze() const;  ///< drops every axis of size 1
   Tensor unsqueeze(Index axis) const;
   Tensor permute(const Dims& order) const;
   Tensor transpose(Index a = -2, Index b = -1) const;
@@ -131,7 +132,7 @@ class Tensor {
   Tensor all(const Axes& axes = {}, bool keepdim = false) const;
 
   // Edits in place, seen through every view. Under `NoGrad` any tensor may be edited. Otherwise,
-  // where a gradient is involved, only one that is no leaf and shares its memory with nothing.
+  // where a gradient is involved, only one that is no leaf, and has no view and no other handle.
 
   Tensor copy_(const Operand& source) const;
   Tensor fill_(double value) const;
@@ -153,6 +154,9 @@ class Tensor {
   const Array& array() const { return state().values; }
   const std::shared_ptr<Node>& node() const { return state().node; }
   Tensor(Array values, std::shared_ptr<Node> node);
+
+  /// How many handles of this tensor there are, those that backward functions keep included.
+  Index handle_count() const { return state_.use_count(); }
 
   /// Makes every handle of this tensor refer to the values and history of `other`.
   void become(const Tensor& other) const { state() = other.state(); }
@@ -198,7 +202,7 @@ class Operand {
 /// While one exists, the calling thread records no history.
 class NoGrad {
  public:
-  NoGrad();
+  [[nodiscard]] NoGrad();
   ~NoGrad();
   NoGrad(const NoGrad&) = delete;
   NoGrad& operator=(const NoGrad&) = delete;

@@ -14,9 +14,14 @@ enum class Fan { in, out };
 Tensor uniform_(const Tensor& tensor, double low = 0, double high = 1);
 Tensor normal_(const Tensor& tensor, double mean = 0, double deviation = 1);
 
-/// Variance gain² / fan. The default gain suits ReLU. (He et al., 2015)
-Tensor kaiming_uniform_(const Tensor& weight, double gain = std::numbers::sqrt2, Fan fan = Fan::in);
-Tensor kaiming_normal_(const Tensor& weight, double gain = std::numbers::sqrt2, Fan fan = Fan::in);
+struct KaimingOptions {
+  double gain = std::numbers::sqrt2;  ///< for ReLU; PyTorch's `a` gives sqrt(2 / (1 + a²))
+  Fan fan = Fan::in;
+};
+
+/// Variance gain² / fan. (He et al., 2015)
+Tensor kaiming_uniform_(const Tensor& weight, const KaimingOptions& options = {});
+Tensor kaiming_normal_(const Tensor& weight, const KaimingOptions& options = {});
 
 /// Variance 2 gain² / (fan-in + fan-out). (Glorot and Bengio, 2010)
 Tensor xavier_uniform_(const Tensor& weight, double gain = 1);

@@ -22,7 +22,8 @@ class Module {
 
   Module();
   Module(const Module&) = default;
-  Module& operator=(const Module&) = default;
+  /// An error for a part of a model, which would go on using the old one.
+  Module& operator=(const Module& other);
   virtual ~Module() = default;
 
   /// Override this. A module with other inputs may declare its own `forward` instead.
@@ -73,12 +74,16 @@ class Module {
 
   template <std::derived_from<Module> Layer>
   Layer& register_module(const std::string& name, Layer layer) {
+    static_assert(
+        !std::is_same_v<Layer, Module>,
+        "a copy of a plain Module& computes nothing; use Sequential::slice, or at<Layer>()");
     const auto stored = std::make_shared<Layer>(std::move(layer));
     register_child({name, stored});
     return *stored;
   }
 
-  void register_child(Child child);
+  /// Takes the place of any child with the same name, if `replaces`.
+  void register_child(Child child, bool replaces = false);
 
  private:
   struct Member {
@@ -92,6 +97,7 @@ class Module {
     std::vector<Child> children;
     bool training = true;
     bool frozen = false;
+    bool is_child = false;
     Hook hook;
   };
 

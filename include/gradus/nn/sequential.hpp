@@ -9,7 +9,7 @@ class Sequential : public Module {
  public:
   Sequential() = default;
 
-/// From layers and containers. One `Sequential` alone is copied; `add` it to nest it.
+  /// From layers and containers. One `Sequential` alone is copied; `add` it to nest it.
   template <std::derived_from<Module>... Layers>
   Sequential(Layers... layers) {
     (add(std::move(layers)), ...);
@@ -20,6 +20,16 @@ class Sequential : public Module {
   Layer& add(Layer layer) {
     return register_module(to_text(size()), std::move(layer));
   }
+
+  /// Puts a layer in the place of another, such as a new head. Make the optimizer afterwards.
+  template <std::derived_from<Module> Layer>
+  void replace(Index position, Layer layer) {
+    register_child({children()[checked(position)].name, std::make_shared<Layer>(std::move(layer))},
+                   true);
+  }
+
+  /// The layers from `first` up to `stop`, shared with this container, and numbered from 0.
+  Sequential slice(Index first, Index stop) const;
 
   Index size() const { return std::ssize(children()); }
 
@@ -37,6 +47,9 @@ class Sequential : public Module {
 
   Tensor forward(const Tensor& x) override;
   std::string describe() const override { return "Sequential"; }
+
+ private:
+  Index checked(Index position) const;
 };
 
 }  // namespace gradus::nn

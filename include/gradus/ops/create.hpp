@@ -21,6 +21,11 @@ inline Tensor arange(Index stop) {
   return arange(0, stop);
 }
 
+/// It would silently round these. Use `linspace`, or scale the whole numbers.
+template <class... Numbers>
+requires(std::is_floating_point_v<Numbers> || ...) Tensor arange(Numbers... bounds)
+= delete;
+
 /// `count` evenly spaced values, both ends included.
 Tensor linspace(double first, double last, Index count, DType dtype = DType::f32);
 
@@ -28,6 +33,13 @@ Tensor rand(const Shape& shape, DType dtype = DType::f32);   ///< uniform in [0,
 Tensor randn(const Shape& shape, DType dtype = DType::f32);  ///< standard normal
 Tensor randint(Index low, Index high, const Shape& shape);   ///< i64 in [low, high)
 Tensor randperm(Index count);                                ///< 0 to count - 1, shuffled
+
+inline Tensor rand_like(const Tensor& other) {
+  return rand(other.shape(), other.dtype());
+}
+inline Tensor randn_like(const Tensor& other) {
+  return randn(other.shape(), other.dtype());
+}
 
 /// A copy of a vector, span or array, as a row-major tensor of the values' own type.
 template <class Values>
@@ -42,14 +54,36 @@ Tensor tensor(const Values& values, const Shape& shape) {
 }
 
 template <class Values>
-Tensor tensor(const Values& values) {
+requires(!std::is_arithmetic_v<Values>) Tensor tensor(const Values& values) {
   return tensor(values, {std::ssize(values)});
 }
 
 /// From a list: `tensor({1.0, 2.0})` is f32, as in PyTorch, and `tensor({1, 2})` is i64.
 template <class T>
-Tensor tensor(std::initializer_list<T> values, DType dtype = std::min(dtype_of<T>(), DType::f32)) {
+requires std::is_arithmetic_v<T> Tensor tensor(std::initializer_list<T> values,
+                                               DType dtype = std::min(dtype_of<T>(), DType::f32)) {
   return tensor(values, Shape{std::ssize(values)}).to(dtype);
+}
+
+/// A matrix from its rows: `tensor({{1.0, 2.0}, {3.0, 4.0}})`.
+template <class T>
+Tensor tensor(std::initializer_list<std::initializer_list<T>> rows,
+              DType dtype = std::min(dtype_of<T>(), DType::f32)) {
+  std::vector<T> values;
+  for (const auto& row : rows) {
+    throw_unless(row.size() == rows.begin()->size(),
+                 "tensor: the rows must be equally long, but they have ", rows.begin()->size(),
+                 " and ", row.size(), " values");
+    values.insert(values.end(), row);
+  }
+  return tensor(values, {std::ssize(rows), std::ssize(*rows.begin())}).to(dtype);
+}
+
+/// One number, with no axes.
+template <class T>
+requires std::is_arithmetic_v<T> Tensor tensor(T value,
+                                               DType dtype = std::min(dtype_of<T>(), DType::f32)) {
+  return Operand(value).tensor().to(dtype);
 }
 
 /// A row-major view of the caller's memory, which must outlive it. Nothing is copied, and autograd

@@ -13,5 +13,6 @@ std::string to_text(const Tensor& tensor);
 
 std::ostream& operator<<(std::ostream& stream, const Tensor& tensor);
 std::ostream& operator<<(std::ostream& stream, const Dims& dims);
+std::ostream& operator<<(std::ostream& stream, DType dtype);
 
 }  // namespace gradus

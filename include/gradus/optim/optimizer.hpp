@@ -43,6 +43,7 @@ class Optimizer {
   double base_lr(std::size_t group = 0) const;
   void set_lr(double lr);
   void set_lr(double lr, std::size_t group);
+  double lr_factor() const { return lr_factor_; }
   void set_lr_factor(double factor);
 
   /// The rule and the options that a group was given, in the grammar that `make` reads.
