@@ -100,11 +100,17 @@ TEST_CASE("early stopping and the plateau schedule remember what they saw") {
   plan.options.epochs = 30;
   plan.options.schedule = "plateau:patience=0,factor=0.5";
   plan.options.patience = 3;
-  Process unbroken(plan);
+double last_lr = 0;
+Plan watched = plan;
+watched.options.on_step = [&](const StepReport& report) {
+  last_lr = report.lr;
+  return true;
+};
+  Process unbroken(watched);
   unbroken.run();
   const Index last_step = unbroken.optimizer->steps_taken();
   REQUIRE(last_step < 30 * epoch_steps);
-  REQUIRE(unbroken.optimizer->lr() < 0.05);
+  REQUIRE(last_lr < 0.05);
   for (const Index stop : {last_step - 7, last_step - 3, last_step - 1, last_step}) {
     CHECK(resumes_exactly(plan, stop));
   }
