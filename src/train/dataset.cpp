@@ -6,6 +6,7 @@
 #include "array/elementwise.hpp"
 #include "gradus/ops/create.hpp"
 #include "gradus/ops/indexing.hpp"
+#include "gradus/runtime/memory.hpp"
 #include "gradus/runtime/parallel.hpp"
 #include "train/augment.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 constexpr double brightest_pixel = 255;
 constexpr Index samples_per_task = 16;
 constexpr Index bytes_per_task = 12'000;
+constexpr Index most_prefetched = 1024;  // bytes of a sample; the processor sees the rest coming
 
 // Samples first; within one, whatever order it has, so that channels-last images stay so.
 Dims sample_major_order(const Array& array) {
@@ -145,6 +147,13 @@ Batch Dataset::batch(std::span<const Index> positions, DType dtype,
       count, pieces_in(bytes_per_task, bytes + 1), 3 * bytes, [&](Index first, Index size) {
         const Array part = inputs.slice(0, first, size);
         const Array raw = Array::empty(part.shape(), inputs_.dtype(), order);
+        // Shuffled samples are far apart, so ask for them all before waiting for any.
+        for (Index i = first; i < first + size; ++i) {
+          const std::byte* sample = inputs_.data() + rows.data<Index>()[i] * bytes;
+          for (Index at = 0; at < std::min(bytes, most_prefetched); at += pool::alignment) {
+            __builtin_prefetch(sample + at);
+          }
+        }
         for (Index i = 0; i < size; ++i) {
           const std::byte* sample = inputs_.data() + rows.data<Index>()[first + i] * bytes;
           if (augments) {

@@ -98,9 +98,10 @@ def run_program(build: Path, model: str, folder: str) -> tuple[float, float]:
 
 def whole_runs(model: str, gradus: Worker, sides: Contestants, folder: str) -> Iterator[Row]:
     def bare_epoch() -> float:
+        """From mean times, since an epoch is a sum and counts the slow steps too."""
         return float(sum(
             rows / BATCH
-            * gradus.ask("time", job=model_job(kind, model, GREY, BATCH), seconds=0.5)["seconds"]
+            * gradus.ask("time", job=model_job(kind, model, GREY, BATCH), seconds=0.5)["mean"]
             for kind, rows in (("step", TRAIN_ROWS), ("infer", TEST_ROWS))))
 
     turns = [(bare_epoch(), *run_program(sides.build, model, folder)) for _ in range(3)]

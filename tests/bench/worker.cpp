@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <chrono>
 #include <iostream>
+#include <numeric>
 
 #include "bench/workloads.hpp"
 #include "gradus/gradus.hpp"
@@ -38,7 +39,7 @@ class Worker {
     if (job != job_) {
       work_ = nullptr;
       work_ = prepare(job);
-pool::trim();
+      pool::trim();
       job_ = job;
       work_();
     }
@@ -51,6 +52,7 @@ pool::trim();
     }
     std::sort(times.begin(), times.end());
     return {{"seconds", times[(times.size() - 1) / 2]},
+            {"mean", std::reduce(times.begin(), times.end()) / static_cast<double>(times.size())},
             {"bytes", pool::usage().in_use + pool::usage().idle}};
   }
 
