@@ -71,6 +71,9 @@ void ApplyArithmetic<T>::run() const {
     case Arithmetic::where_equal:
       assign_choice(out, b == c, a, Vector<T>::Zero(values.count));
       break;
+    case Arithmetic::product:
+      out = a * b * c;
+      break;
     case Arithmetic::weigh:
       assign_choice(out, a == zero, a, a * b);
       break;

@@ -23,6 +23,7 @@ enum class Arithmetic {
   clamp,        // a, within [b, c]
   where,        // a != 0 ? b : c
   where_equal,  // b == c ? a : 0
+  product,      // a b c
   weigh,        // a b, but 0 where a is, even if b is infinite
   times_sign,   // a sign(b)
   relu,

@@ -96,7 +96,8 @@ Tensor pow(const Operand& base, const Operand& exponent) {
       return square(x);
     }
     if (power == 3) {
-      return square(x) * x;
+      return record_op("pow", product_of(x, x, x), {x},
+                       [x](const Tensor& dy) { return product_of(dy, x * x, 3); });
     }
     if (power == -1) {
       return 1 / x;

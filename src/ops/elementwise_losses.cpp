@@ -59,24 +59,27 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
   constexpr const char* op = "binary_cross_entropy_with_logits";
   const Tensor t = checked_target(op, logits, target);
   check_probabilities(op, "target", t);
-  const Tensor positive = positive_weight.defined() ? t * positive_weight.expand(t.shape()) : t;
-  const Tensor negative = 1 - t;
+  const Tensor weight = positive_weight.defined() ? positive_weight.expand(t.shape()) : Tensor();
+  const Tensor positive = weight.defined() ? t.detach() * weight.detach() : t;
+  const Tensor negative = 1 - t.detach();
   const auto formula = [=](Function function) {
     return evaluate(op, function, logits.dtype(), logits, positive, negative);
   };
-  const Tensor losses =
-      record_op(op, formula(Function::logistic_loss), {logits, positive, negative},
-                [=](const Tensor& dy, InputGradients& inputs) {
-                  if (inputs.needs(0)) {
-                    inputs.add(0, dy * formula(Function::logistic_loss_slope));
-                  }
-                  if (inputs.needs(1)) {
-                    inputs.add(1, dy * softplus(-logits));
-                  }
-                  if (inputs.needs(2)) {
-                    inputs.add(2, dy * softplus(logits));
-                  }
-                });
+  const Tensor losses = record_op(
+      op, formula(Function::logistic_loss), {logits, t, weight},
+      [=](const Tensor& dy, InputGradients& inputs) {
+        if (inputs.needs(0)) {
+          inputs.add(0, dy * formula(Function::logistic_loss_slope));
+        }
+        // softplus(-x) - softplus(x) is -x.
+        if (inputs.needs(1)) {
+          inputs.add(1, weight.defined() ? dy * ((weight - 1) * softplus(-logits) - logits)
+                                         : product_of(dy, logits, -1));
+        }
+        if (inputs.needs(2)) {
+          inputs.add(2, product_of(dy, t, softplus(-logits)));
+        }
+      });
   return reduce_losses(losses, reduction);
 }
 

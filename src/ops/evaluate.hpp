@@ -22,6 +22,11 @@ inline Tensor evaluate(std::string_view op, Formula formula, DType dtype, const 
       {&a.array(), b.defined() ? &b.array() : nullptr, c.defined() ? &c.array() : nullptr});
 }
 
+// a b c in one pass, in the type of a.
+inline Tensor product_of(const Tensor& a, const Tensor& b, const Operand& c) {
+  return evaluate("multiply", Arithmetic::product, a.dtype(), a, b, c.tensor());
+}
+
 // For inputs that go to a kernel as they are. An undefined `other` passes.
 void check_floating(std::string_view op, const Tensor& input);
 void check_same_dtype(std::string_view op, const Tensor& input, const Tensor& other,

@@ -143,8 +143,11 @@ Tensor one_hot(const Tensor& labels, Index classes, DType dtype) {
 
 Tensor flip(const Tensor& x, Index axis) {
   axis = resolve_axis("flip", axis, x.shape());
-  const auto reversed = [axis, order = arange(x.size(axis) - 1, -1, -1)](const Tensor& values) {
-    return index_select(values.detach(), axis, order);
+  axis = resolve_axis("flip", axis, x.shape());
+  const auto reversed = [axis, size = x.size(axis)](const Tensor& values) {
+    Array copy = Array::empty_like(values.array());
+    copy.copy_from(values.array().slice(axis, size - 1, size, -1));
+    return copy;
   };
   return record_op("flip", reversed(x), {x}, reversed);
 }

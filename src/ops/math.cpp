@@ -43,7 +43,7 @@ Tensor round(const Tensor& x) {
 
 Tensor square(const Tensor& x) {
   const Tensor y = evaluate("square", Arithmetic::multiply, x.dtype(), x, x);
-  return record_op("square", y, {x}, [x](const Tensor& dy) { return 2 * dy * x; });
+  return record_op("square", y, {x}, [x](const Tensor& dy) { return product_of(dy, x, 2); });
 }
 
 Tensor sqrt(const Tensor& x) {
@@ -52,8 +52,9 @@ Tensor sqrt(const Tensor& x) {
 }
 
 Tensor rsqrt(const Tensor& x) {
-  return derived_from_output("rsqrt", Function::rsqrt, x,
-                             [](auto& dy, auto& y) { return -0.5 * dy * (y * y * y); });
+  return derived_from_output("rsqrt", Function::rsqrt, x, [](auto& dy, auto& y) {
+    return product_of(dy, product_of(y, y, y), -0.5);
+  });
 }
 
 Tensor exp(const Tensor& x) {

@@ -143,19 +143,27 @@ TEST_CASE("3x3 convolutions of stride 1 work at any sizes") {
 }
 
 TEST_CASE("5x5 convolutions of stride 1 work at any sizes") {
-  check_convolutions(40, [] { return Convolution{draw_images(), draw_channels(), 5, {.padding = one_of({0, 2, 2, 3})}}; });
+  check_convolutions(40, [] {
+    return Convolution{draw_images(), draw_channels(), 5, {.padding = one_of({0, 2, 2, 3})}};
+  });
 }
 
 TEST_CASE("convolutions with few outputs work at any sizes") {
   check_convolutions(60, [] {
-    return Convolution{draw_images(), draw_between(1, 8), {draw_between(1, 4), draw_between(2, 5)}, {.stride = one_of({1, 1, 2}), .padding = draw_between(0, 2)}};
+    return Convolution{draw_images(),
+                       draw_between(1, 8),
+                       {draw_between(1, 4), draw_between(2, 5)},
+                       {.stride = one_of({1, 1, 2}), .padding = draw_between(0, 2)}};
   });
 }
 
 TEST_CASE("depthwise convolutions work at any sizes") {
   check_convolutions(40, [] {
     const Shape images = draw_images();
-    return Convolution{images, images[1], {draw_between(1, 5), draw_between(1, 5)}, {draw_between(1, 2), draw_between(0, 2), draw_between(1, 2), images[1]}};
+    return Convolution{images,
+                       images[1],
+                       {draw_between(1, 5), draw_between(1, 5)},
+                       {draw_between(1, 2), draw_between(0, 2), draw_between(1, 2), images[1]}};
   });
 }
 

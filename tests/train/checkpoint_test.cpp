@@ -100,12 +100,12 @@ TEST_CASE("early stopping and the plateau schedule remember what they saw") {
   plan.options.epochs = 30;
   plan.options.schedule = "plateau:patience=0,factor=0.5";
   plan.options.patience = 3;
-double last_lr = 0;
-Plan watched = plan;
-watched.options.on_step = [&](const StepReport& report) {
-  last_lr = report.lr;
-  return true;
-};
+  double last_lr = 0;
+  Plan watched = plan;
+  watched.options.on_step = [&](const StepReport& report) {
+    last_lr = report.lr;
+    return true;
+  };
   Process unbroken(watched);
   unbroken.run();
   const Index last_step = unbroken.optimizer->steps_taken();

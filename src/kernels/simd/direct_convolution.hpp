@@ -21,8 +21,11 @@ class DirectConvolution {
         weight_(weight),
         transposed_weight_(pass == Pass::both_gradients ? sums_size() : 0) {
     if (pass == Pass::both_gradients) {
-      transpose(weight, shape.out_channels, shape.patch_size(), shape.out_channels,
-                transposed_weight_.data(), shape.patch_size());
+      const Index patch = shape.patch_size();
+      parallel_chunks(shape.out_channels, panel_width<T>, 3 * patch, [&](Index first, Index count) {
+        transpose(weight + first, shape.out_channels, patch, count,
+                  &transposed_weight_[first * patch], patch);
+      });
     }
   }
 
@@ -53,7 +56,12 @@ class DirectConvolution {
         weight_gradient(images, framed, dy, sums, accumulate);
       });
     }
-    if (dx != nullptr) {
+    if (dx != nullptr && patches_are_pixels()) {
+      multiply({pixels(images), shape_.out_channels, shape_.in_channels},
+               Operand<T, Stride>{dy, {shape_.out_channels}, {1}},
+               StridedMatrix<T>{transposed_weight_.data(), shape_.in_channels, 1},
+               Output<T>{.data = dx, .stride = shape_.in_channels});
+    } else if (dx != nullptr) {
       patches_.adding_up(dx, images, [&](T* framed) { input_gradient(images, dy, framed); });
     }
   }
@@ -70,6 +78,14 @@ class DirectConvolution {
   Index pixels(Index images) const { return images * shape_.window.output_pixels(); }
   Table pixel_table() const { return {patches_.pixel_offsets.data()}; }
   Table tap_table() const { return {patches_.tap_offsets.data()}; }
+
+  // Then nothing overlaps, and the product is dx itself.
+  bool patches_are_pixels() const {
+    const auto plain = [](const Slide& slide) {
+      return slide.size == 1 && slide.stride == 1 && slide.padding == 0;
+    };
+    return shape_.groups == 1 && plain(shape_.window.rows) && plain(shape_.window.columns);
+  }
 
   void weight_gradient(Index images, const T* framed, const T* dy, T* sums, bool accumulate) const {
     for (Index group = 0; group < shape_.groups; ++group) {
