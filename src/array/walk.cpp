@@ -9,7 +9,7 @@ namespace {
 template <class To, class From>
 void convert_run(const From* from, Index from_stride, To* to, Index to_stride, Index count) {
   constexpr Index worth_a_call = 16;
-  if (to_stride == 1 && from_stride <= 1 && from_stride >= 0 && count >= worth_a_call) {
+  if (to_stride == 1 && std::abs(from_stride) <= 1 && count >= worth_a_call) {
     return kernels::run(
         typename kernels::ConvertTo<To>::template Job<From>{count, from_stride, from, to});
   }

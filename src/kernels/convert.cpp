@@ -18,6 +18,8 @@ void ConvertTo<To>::Job<From>::run() const {
   };
   if (step == 0) {
     loop(0);
+  } else if (step < 0) {
+    loop(-1);
   } else {
     loop(1);
   }

@@ -20,7 +20,7 @@ template <class To, class From>
   }
 }
 
-// to[i] = from[i * step], in another type or the same. The step is 1, or 0 to fill.
+// to[i] = from[i * step], in another type or the same. The step is 1, 0 or -1.
 template <class To>
 struct ConvertTo {
   template <class From>
