@@ -39,19 +39,26 @@ struct Affine {
 
 }  // namespace
 
-// Each block sums its distances from its own first row, which keeps the squares small however far
-// the values are from zero. The blocks are then merged in double precision.
+// Each block sums its distances from the mean of its first rows, which keeps the sums small however
+// far the values are from zero. The blocks are then merged in double precision.
 template <class T>
 template <Isa>
 void ChannelMoments<T>::run() const {
   const Index block = block_rows(channels);
   const Index blocks = pieces_in(rows, block);
-  const Scratch<T> sums(2 * blocks * channels);
-  T* const distances = sums.data();
+  const Scratch<T> sums(3 * blocks * channels);
+  T* const origins = sums.data();
+  T* const distances = origins + blocks * channels;
   T* const squares = distances + blocks * channels;
   for_each_strip<T>(rows, channels,
                     [=, *this](Index index, Index channel, Index count, Index at, Index height) {
-                      const Packet<T> origin = load(x + at, count);
+                      const Index sampled = std::min<Index>(height, 16);
+                      Packet<T> origin{};
+                      for (Index row = 0; row < sampled; ++row) {
+                        origin += load(x + at + row * channels, count);
+                      }
+                      origin /= static_cast<T>(sampled);
+                      store(origins + index * channels + channel, origin, count);
                       Packet<T> distance_sum{};
                       Packet<T> square_sum{};
                       for (Index row = 0; row < height; ++row, at += channels) {
@@ -71,14 +78,14 @@ void ChannelMoments<T>::run() const {
   };
   for (Index index = 0; index < blocks; ++index) {
     const auto height = static_cast<double>(std::min(block, rows - index * block));
-    const auto shift = wide(x + index * block * channels) - wide(x);
+    const auto shift = wide(origins + index * channels) - wide(origins);
     const auto distance = wide(distances + index * channels);
     first_moment += distance + height * shift;
     second_moment += wide(squares + index * channels) + shift * (2 * distance + height * shift);
   }
   first_moment /= static_cast<double>(rows);
   second_moment /= static_cast<double>(rows);
-  vector(mean, channels) = (wide(x) + first_moment).template cast<T>();
+  vector(mean, channels) = (wide(origins) + first_moment).template cast<T>();
   vector(variance, channels) = (second_moment - first_moment.square()).abs().template cast<T>();
 }
 
