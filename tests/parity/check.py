@@ -30,8 +30,9 @@ def check_ops(driver: Driver, report: Report, scale: str) -> None:
             same_types = all(key in ours and ours[key].dtype == theirs[key].dtype for key in theirs)
             report.require("ops: the same results and types", case.name, same_types)
             kind, bound = f"ops and losses, {name}", ROUNDING[name]
-            if name == "f32" and case.name.startswith("conv2d") and case.inputs[1].size(2) == 3:
-                kind, bound = "3x3 convolutions, f32", FAST_CONVOLUTION
+            is_convolution = case.name.startswith("conv2d")
+            if name == "f32" and is_convolution and case.inputs[1].shape[2:] in ((3, 3), (5, 5)):
+                kind, bound = "3x3 and 5x5 convolutions, f32", FAST_CONVOLUTION
             # A sum over all inputs may cancel, and then its terms set the size of its rounding.
             terms = max(x.numel() for x in case.inputs)
             for key in ours.keys() & exact.keys():
