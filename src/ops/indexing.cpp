@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "gradus/autograd/record.hpp"
-
 #include "gradus/ops/create.hpp"
 #include "gradus/runtime/parallel.hpp"
 #include "ops/positions.hpp"
@@ -142,7 +141,6 @@ Tensor one_hot(const Tensor& labels, Index classes, DType dtype) {
 }
 
 Tensor flip(const Tensor& x, Index axis) {
-  axis = resolve_axis("flip", axis, x.shape());
   axis = resolve_axis("flip", axis, x.shape());
   const auto reversed = [axis, size = x.size(axis)](const Tensor& values) {
     Array copy = Array::empty_like(values.array());

@@ -42,12 +42,9 @@ pool::Vector<Task> plan_tasks(const pool::Vector<Update>& updates, Index element
   return tasks;
 }
 
-bool is_laid_out_like(const Array& array, const Array& x) {
-  return array.dtype() == x.dtype() && array.has_layout_of(x);
-}
-
 Array laid_out_like(const Array& array, const Array& x) {
-  return is_laid_out_like(array, x) ? array : array.to(x.dtype()).laid_out_like(x);
+  const bool already = array.dtype() == x.dtype() && array.has_layout_of(x);
+  return already ? array : array.to(x.dtype()).laid_out_like(x);
 }
 
 void prepare_slots(std::vector<Array>& slots, std::size_t count, const Array& x) {
@@ -55,9 +52,7 @@ void prepare_slots(std::vector<Array>& slots, std::size_t count, const Array& x)
     slots.push_back(zeros_like(x).array());
   }
   for (Array& slot : slots) {
-    if (!is_laid_out_like(slot, x)) {
-      slot = laid_out_like(slot, x);  // after a load or a change of type
-    }
+    slot = laid_out_like(slot, x);  // it differs after a load or a change of type
   }
 }
 
