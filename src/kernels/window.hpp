@@ -12,7 +12,6 @@ struct Slide {
   [[gnu::always_inline]] Index source(Index position, Index tap) const {
     return position * stride - padding + tap * dilation;
   }
-  [[gnu::always_inline]] bool inside(Index source) const { return source >= 0 && source < input; }
   [[gnu::always_inline]] Index padded_input() const { return input + 2 * padding; }
 };
 
