@@ -40,8 +40,13 @@ class Interruptions(ProgramTest):
     def wait_for_a_save(self, process: subprocess.Popen[str], run: str) -> None:
         """Returns during a save or, if it goes by unseen, just after it."""
         checkpoint = self.folder / run / "checkpoint.safetensors"
-        before = checkpoint.stat().st_mtime_ns
-        while (process.poll() is None and checkpoint.stat().st_mtime_ns == before
+
+        def saved_at() -> int:
+            """0 if an earlier kill came before the first save."""
+            return checkpoint.stat().st_mtime_ns if checkpoint.exists() else 0
+
+        before = saved_at()
+        while (process.poll() is None and saved_at() == before
                and not any(checkpoint.parent.glob("checkpoint*.partial"))):
             pass
 
@@ -60,7 +65,7 @@ class Interruptions(ProgramTest):
                     process.kill()
                     progress += read_rest(process.stderr)
                 self.assertEqual(process.returncode, -signal.SIGKILL, progress)
-                reached = max(reached, last_epoch(progress)) + 1  # a save comes before its line
+                reached = max(reached, last_epoch(progress)) + 1  # at or past the last save
             self.assert_resumes_exactly(run, reached, threads)
 
     def test_ctrl_c_and_sigterm_save_and_stop(self) -> None:
