@@ -47,6 +47,10 @@ void AtomicFile::write(std::string_view bytes) {
   }
 }
 
+void AtomicFile::rewind() {
+  check(lseek(descriptor_, 0, SEEK_SET) == 0);
+}
+
 void AtomicFile::commit() {
   check(fsync(descriptor_) == 0);
   check(rename(temporary_path_.c_str(), path_.c_str()) == 0);

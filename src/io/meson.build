@@ -1,5 +1,6 @@
 core_sources += files(
   'atomic_file.cpp',
+  'checksum.cpp',
   'safetensors.cpp',
   'weights.cpp',
 )

@@ -2,10 +2,9 @@
 
 #include <filesystem>
 #include <fstream>
-#include <functional>
 
 #include "gradus/io/atomic_file.hpp"
-#include "io/safetensors_header.hpp"
+#include "io/checksum.hpp"
 
 namespace gradus {
 namespace {
@@ -13,21 +12,35 @@ namespace {
 constexpr std::uint64_t largest_header = 100'000'000;
 constexpr Index length_bytes = sizeof(std::uint64_t);
 constexpr auto version_key = "gradus.format";
-constexpr int format_version = 1;
+constexpr auto checksum_key = "gradus.checksum";
+
+// Version 2 has the same layout. It marks contents that a reader of version 1 would misread.
+constexpr std::string_view first_version = "1";
+constexpr std::string_view newest_version = "2";
 
 // Fills `to` with the source's next `size` bytes.
 using ReadNext = std::function<void(void* to, Index size)>;
 
-Tensor read_entry(const io::Entry& entry, const ReadNext& read_next) {
+Tensor read_entry(const io::Entry& entry, const ReadNext& read_next, io::Checksum& checksum) {
   const Array values = Array::empty(entry.shape, entry.type->dtype);
   if (entry.type->widen == nullptr) {
-    read_next(values.data(), entry.end - entry.begin);
+    checksum.add_tensor(entry, values.data(), read_next);
   } else {
     const Storage raw(entry.end - entry.begin);
-    read_next(raw.data, entry.end - entry.begin);
+    checksum.add_tensor(entry, raw.data, read_next);
     entry.type->widen(raw.data, values.numel(), values.data());
   }
   return values;
+}
+
+// Version 2 stays in the metadata, so that a copy which is saved with it is marked too.
+void take_version(Metadata& metadata) {
+  const auto version = metadata.find(version_key);
+  if (version != metadata.end() && version->second != newest_version) {
+    throw_unless(version->second == first_version, "its format is version ", version->second,
+                 ", and this Gradus reads up to version ", newest_version, "; upgrade it");
+    metadata.erase(version);
+  }
 }
 
 TensorFile read_all(Index size, const ReadNext& read_next) {
@@ -46,22 +59,25 @@ TensorFile read_all(Index size, const ReadNext& read_next) {
   const io::Header header = io::parse_header(json, size - length_bytes - std::ssize(json));
 
   TensorFile file{.metadata = header.metadata};
-  if (const auto version = file.metadata.extract(version_key)) {
-    throw_unless(version.mapped() == to_text(format_version), "its format is version ",
-                 version.mapped(), ", and this Gradus reads version ", format_version,
-                 "; upgrade it");
-  }
+  const auto expected = file.metadata.extract(checksum_key);
+  io::Checksum checksum(file.metadata);
+  take_version(file.metadata);
   for (const io::Entry& entry : header.entries) {
-    file.tensors.emplace(entry.name, read_entry(entry, read_next));
+    file.tensors.emplace(entry.name, read_entry(entry, read_next, checksum));
   }
+  throw_unless(!expected || expected.mapped() == checksum.text(),
+               "it is damaged: its contents do not match its checksum; if you edited it on "
+               "purpose, save it again without the metadata '",
+               checksum_key, "'");
   return file;
 }
 
-}  // namespace
-
-void save_tensors(const std::string& path, const TensorMap& tensors, const Metadata& metadata) {
+io::Header header_of(const TensorMap& tensors, const Metadata& metadata) {
   io::Header header{.metadata = metadata};
-  header.metadata[version_key] = to_text(format_version);
+  header.metadata.erase(checksum_key);
+  if (std::string& version = header.metadata[version_key]; version != newest_version) {
+    version = first_version;
+  }
   for (const auto& [name, tensor] : tensors) {
     const DType dtype = tensor.dtype();
     header.entries.push_back({name,
@@ -77,18 +93,36 @@ void save_tensors(const std::string& path, const TensorMap& tensors, const Metad
     entry.begin = offset;
     entry.end = offset += entry.shape.product() * entry.type->size;
   }
+  return header;
+}
+
+// All that comes before the data.
+std::string opening_bytes(io::Header header, const io::Checksum& checksum) {
+  header.metadata[checksum_key] = checksum.text();
   const std::string json = io::header_text(header);
   const std::uint64_t length = json.size();
   throw_unless(length <= largest_header, "save: the names and metadata take ", length,
                " bytes, and the format allows ", largest_header);
+  return std::string(reinterpret_cast<const char*>(&length), length_bytes) + json;
+}
+
+}  // namespace
+
+void save_tensors(const std::string& path, const TensorMap& tensors, const Metadata& metadata) {
+  const io::Header header = header_of(tensors, metadata);
+  io::Checksum checksum(header.metadata);
+  const std::string placeholder = opening_bytes(header, checksum);
 
   AtomicFile file(path);
-  file.write({reinterpret_cast<const char*>(&length), length_bytes});
-  file.write(json);
+  file.write(placeholder);
   for (const io::Entry& entry : header.entries) {
     const Array values = tensors.at(entry.name).array().contiguous();
-    file.write({values.data<char>(), static_cast<std::size_t>(entry.end - entry.begin)});
+    checksum.add_tensor(entry, values.data(), [&](const std::byte* block, Index size) {
+      file.write({reinterpret_cast<const char*>(block), static_cast<std::size_t>(size)});
+    });
   }
+  file.rewind();  // only now is the checksum known
+  file.write(opening_bytes(header, checksum));
   file.commit();
 }
 

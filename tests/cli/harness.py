@@ -46,11 +46,13 @@ class Weights:
         end = 8 + int.from_bytes(contents[:8], "little")
         self.entries: dict[str, Any] = json.loads(contents[8:end])
         self.metadata: dict[str, str] = self.entries.pop("__metadata__")
-        self.header, self.data = contents[:end], contents[end:]
+        self.data = contents[end:]
 
     def write_zeros(self, path: Path) -> None:
-        """The same file, with every value 0."""
-        path.write_bytes(self.header + bytes(len(self.data)))
+        """The same file, with every value 0 and no checksum."""
+        metadata = {key: value for key, value in self.metadata.items() if key != "gradus.checksum"}
+        header = json.dumps(self.entries | {"__metadata__": metadata}).encode()
+        path.write_bytes(len(header).to_bytes(8, "little") + header + bytes(len(self.data)))
 
     def floats(self, key: str) -> list[float]:
         begin, end = self.entries[key]["data_offsets"]

@@ -42,7 +42,10 @@ std::vector<std::string> split_parts(const std::string& input, std::size_t count
 std::string safetensors_to_input(const std::string& file) {
   std::uint64_t length = 0;
   std::memcpy(&length, file.data(), sizeof(length));
-  return join_parts({file.substr(sizeof(length), length), file.substr(sizeof(length) + length)});
+  std::string header = file.substr(sizeof(length), length);
+  const std::size_t checksum = header.find(R"("gradus.checksum")");
+  header.erase(checksum, header.find(',', checksum) + 1 - checksum);
+  return join_parts({header, file.substr(sizeof(length) + length)});
 }
 
 std::string input_to_safetensors(const std::string& input) {

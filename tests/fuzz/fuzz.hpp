@@ -27,7 +27,7 @@ std::string join_parts(const std::vector<std::string>& parts);
 std::vector<std::string> split_parts(const std::string& input, std::size_t count);
 
 // A safetensors file begins with its header's length, which would spoil every insertion. So an
-// input holds the header and the data as two parts.
+// input holds the header and the data as two parts. It has no checksum, which would spoil the rest.
 std::string safetensors_to_input(const std::string& file);
 std::string input_to_safetensors(const std::string& input);
 

@@ -65,9 +65,10 @@ TEST_CASE("a saved file has exactly the format's layout") {
   const ScratchFolder folder;
   const Tensor transposed = tensor({1.0, -2.0, 0.5, 0.0}).reshape({2, 2}).transpose();
   save_tensors(folder.file("x"), {{"a", tensor({7}, DType::u8)}, {"b", transposed}});
-  const std::string header = R"({"__metadata__":{"gradus.format":"1"},)"
+  const std::string header = R"({"__metadata__":{"gradus.checksum":"798759e7b167cacd",)"
+                             R"("gradus.format":"1"},)"
                              R"("a":{"data_offsets":[16,17],"dtype":"U8","shape":[1]},)"
-                             R"("b":{"data_offsets":[0,16],"dtype":"F32","shape":[2,2]}}    )";
+                             R"("b":{"data_offsets":[0,16],"dtype":"F32","shape":[2,2]}}       )";
   CHECK(header.size() % 8 == 0);
   CHECK(folder.read("x") ==
         little_endian(header.size()) + header +
@@ -93,6 +94,54 @@ TEST_CASE("every type, shape and name comes back, from a path and from memory") 
   }
   save_tensors(folder.file("x"), {});
   CHECK(load_tensors(folder.file("x")).empty());
+}
+
+TEST_CASE("no flipped bit gives other contents") {
+  const ScratchFolder folder;
+  const TensorMap tensors{{"weight", randn({3, 7})}, {"count", tensor({5})}, {"no", zeros({0, 2})}};
+  const Metadata metadata{{"mean", "0.25"}};
+  save_tensors(folder.file("x"), tensors, metadata);
+  const std::string whole = folder.read("x");
+  for (std::size_t bit = 0; bit < 8 * whole.size(); ++bit) {
+    std::string damaged = whole;
+    damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << bit % 8));
+    TensorFile file;
+    try {
+      file = parsed(damaged);
+    } catch (const Error&) {
+      continue;
+    }
+    // The bit was in the padding, or in the checksum's own name.
+    REQUIRE(identical(file.tensors, tensors));
+    REQUIRE(file.metadata["mean"] == "0.25");
+  }
+}
+
+TEST_CASE("the checksum covers every block of a large tensor") {
+  const ScratchFolder folder;
+  std::string data;
+  for (int i = 0; i < 300'000; ++i) {
+    data += static_cast<char>(i % 251);
+  }
+  // In another order and spelling than Gradus writes, as after a round trip through Python.
+  const Names members{
+      entry("a", "U8", "[300000]", 0, 300'000),
+      R"("__metadata__": {"gradus.format": "1", "gradus.checksum": "510f505dddd1e037"})"};
+  CHECK(parsed(file_of(members, data)).metadata.empty());
+
+  data[GENERATE(0, 262'143, 262'144, 299'999)] ^= 1;
+  CHECK_THROWS_WITH(parsed(file_of(members, data)),
+                    mentions("damaged") && mentions("without the metadata 'gradus.checksum'"));
+  CHECK(parsed(file_of({members[0]}, data)).tensors.size() == 1);
+}
+
+TEST_CASE("a file is of format 2 only if its writer says so, and its copies are too") {
+  const ScratchFolder folder;
+  save_tensors(folder.file("x"), {}, {{"gradus.format", "2"}, {"gradus.checksum", "stale"}});
+  const TensorFile file = read_tensor_file(folder.file("x"));
+  CHECK(file.metadata == Metadata{{"gradus.format", "2"}});
+  save_tensors(folder.file("copy"), file.tensors, file.metadata);
+  CHECK_THAT(folder.read("copy"), mentions(R"("gradus.format":"2")"));
 }
 
 TEST_CASE("halves and brain floats become f32") {
@@ -149,7 +198,7 @@ TEST_CASE("a file that breaks the format is refused, before any large allocation
       {file_of({R"("a":7)"}, ""), "tensor 'a'"},
       {file_of({R"("a":)" + std::string(100'000, '[')}, ""), "nested too deeply"},
       {file_of({R"("__metadata__":{"epoch":3})"}, ""), "strings to strings"},
-      {file_of({R"("__metadata__":{"gradus.format":"2"})"}, ""), "version 2"},
+      {file_of({R"("__metadata__":{"gradus.format":"3"})"}, ""), "version 3"},
       {file_of({a + ","}, four), "not valid JSON"},
       {little_endian(2) + "[]", "not a safetensors file"},
       {little_endian(99'000'000) + "{}", "claims a header of 99000000"},

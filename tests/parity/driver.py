@@ -34,5 +34,5 @@ class Driver:
         subprocess.run([self.program, command, request, reply], check=True)
         with safe_open(reply, "pt") as file:
             metadata = file.metadata()
-        del metadata["gradus.format"]
+        del metadata["gradus.format"], metadata["gradus.checksum"]
         return load_file(reply), metadata

@@ -18,6 +18,8 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
 
   void write(std::string_view bytes);
+  /// Goes back to the start, so that the next `write` replaces the first bytes.
+  void rewind();
   void commit();
 
  private:
