@@ -100,6 +100,13 @@ else
   csv = compiler.find_library('csv', has_headers: 'csv.h', required: lab_option)
 endif
 
+# Howard Hinnant's date is one header, which only the build needs. Debian gives it no .pc file.
+date_flags = []
+if homebrew != '' and fs.is_dir(homebrew / 'howard-hinnant-date')
+  date_flags += '-isystem' + homebrew / 'howard-hinnant-date/include'
+endif
+has_date = compiler.has_header('date/date.h', args: date_flags, required: lab_option)
+
 # What was downloaded comes before what the system has.
 compiles_stb = fs.is_dir(downloads / 'stb')
 if compiles_stb
@@ -121,7 +128,7 @@ lab_option = lab_option.require(
 )
 
 reader_libraries = [zlib, stb, exif, csv, utf8proc, dependency('iconv', required: lab_option)]
-builds_lab = lab_option.allowed() and cli11.found()
+builds_lab = lab_option.allowed() and cli11.found() and has_date
 foreach needed : reader_libraries
   builds_lab = builds_lab and needed.found()
 endforeach

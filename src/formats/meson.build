@@ -23,7 +23,7 @@ formats_sources = files(
   'variable.cpp',
   compiles_stb ? 'stb.cpp' : [],
 )
-formats_flags = [lab_flags, '-DGRADUS_DATA="' + data_folder + '"']
+formats_flags = [lab_flags, date_flags, '-DGRADUS_DATA="' + data_folder + '"']
 
 # Apart from the rest of gradus-lab, so that the loops over cells and pixels are optimised further.
 formats_library = static_library(

@@ -8,31 +8,32 @@ here=$(dirname "$0")
 # Debian's name, Homebrew's name, and the name in downloads.json. A dash is none.
 # On macOS, Apple's command line tools have the compiler, zlib, make and git.
 equivalents='
-g++                    libomp         -
-meson                  meson          -
-pkg-config             pkgconf        -
-libeigen3-dev          eigen          -
-nlohmann-json3-dev     nlohmann-json  -
-zlib1g-dev             -              -
-libcli11-dev           cli11          -
-libcsv-dev             libcsv         -
-libexif-dev            libexif        -
-libutf8proc-dev        utf8proc       -
-libstb-dev             -              stb
-libjs-chart.js         -              chartjs
-dataset-fashion-mnist  -              fashion-mnist
-catch2                 catch2         -
-cmake                  cmake          -
-make                   -              -
-git                    -              -
-libopenmpi-dev         open-mpi       -
-clang-format           clang-format   -
-libomp-dev             libomp         -
-flake8                 flake8         -
-mypy                   mypy           -
-shellcheck             shellcheck     -
-eslint                 eslint         -
-node-typescript        typescript     -
+g++                        libomp               -
+meson                      meson                -
+pkg-config                 pkgconf              -
+libeigen3-dev              eigen                -
+nlohmann-json3-dev         nlohmann-json        -
+zlib1g-dev                 -                    -
+libcli11-dev               cli11                -
+libcsv-dev                 libcsv               -
+libexif-dev                libexif              -
+libutf8proc-dev            utf8proc             -
+libhowardhinnant-date-dev  howard-hinnant-date  -
+libstb-dev                 -                    stb
+libjs-chart.js             -                    chartjs
+dataset-fashion-mnist      -                    fashion-mnist
+catch2                     catch2               -
+cmake                      cmake                -
+make                       -                    -
+git                        -                    -
+libopenmpi-dev             open-mpi             -
+clang-format               clang-format         -
+libomp-dev                 libomp               -
+flake8                     flake8               -
+mypy                       mypy                 -
+shellcheck                 shellcheck           -
+eslint                     eslint               -
+node-typescript            typescript           -
 '
 
 # Prints a column of a package's row, or nothing if it has no row.

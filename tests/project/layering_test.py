@@ -22,7 +22,7 @@ DEPENDENCIES = {
     "zlib.h": {"formats", "lab"},
     "CLI/": {"cli"},
     "mpi.h": {"lab"},
-    **dict.fromkeys(["csv.h", "stb", "libexif/", "iconv.h", "utf8proc.h"], {"formats"}),
+    **dict.fromkeys(["csv.h", "stb", "libexif/", "iconv.h", "utf8proc.h", "date/"], {"formats"}),
 }
 
 

@@ -126,7 +126,7 @@ class Run(SetupTest):
         self.assertEqual(result.returncode, 0, result.stderr)
         (formulae,) = self.calls("brew install")
         self.assertLessEqual({"libomp", "meson", "pkgconf", "nlohmann-json", "cli11", "libcsv",
-                              "libexif", "utf8proc", "catch2"}, set(formulae))
+                              "libexif", "utf8proc", "howard-hinnant-date", "catch2"}, set(formulae))
         self.assertNotIn("eigen", formulae)
         self.assertIn(f"Installing with Homebrew: {' '.join(formulae)}\n", result.stderr)
         self.assertIn("equivalents of: chromium\n", result.stderr)
