@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <charconv>
 #include <cmath>
 
 #include "gradus/formats/schema.hpp"
@@ -45,13 +46,22 @@ inline std::string score_name(const Schema& schema) {
   return schema.is_regression() ? "RMSE" : "accuracy";
 }
 
-// A score as people read it.
+// A score as people read it, with at least four significant digits: 12.3456, 0.01230, 1.700e+06.
 inline std::string score_text(double value) {
+  const double size = std::abs(value);
   if (std::isnan(value)) {
     return "-";
   }
-  const bool suits_four_decimals = value == 0 || (std::abs(value) >= 1e-4 && std::abs(value) < 1e6);
-  return suits_four_decimals ? fixed_text(value, 4) : rounded_text(value, 2);
+  if (size == 0 || (size >= 0.1 && size < 1e6)) {
+    return fixed_text(value, 4);
+  }
+  if (size >= 1e-4 && size < 0.1) {
+    return fixed_text(value, 3 - static_cast<int>(std::floor(std::log10(size))));
+  }
+  std::array<char, 16> text{};
+  char* const first = text.data();
+  return {first,
+          std::to_chars(first, first + text.size(), value, std::chars_format::scientific, 3).ptr};
 }
 
 }  // namespace gradus::lab

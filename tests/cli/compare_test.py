@@ -1,5 +1,6 @@
 """gradus compare: its runs, its table and its files."""
 
+import math
 import signal
 import statistics
 import unittest
@@ -46,6 +47,17 @@ class Compare(ProgramTest):
         self.assertIn(f"{statistics.mean(scores):.4f} +- {statistics.stdev(scores):.4f}", summary)
         curve = Page(self.folder / "out/report.html").curves("Test accuracy")["adam"]
         self.assertAlmostEqual(curve[-1], statistics.mean(scores), places=12)
+
+    def test_scores_have_four_significant_digits_at_any_scale(self) -> None:
+        for scale in (1e-7, 3e-4, 1e-2, 1e7):
+            rows = (f"{i % 17},{scale * math.sin(i)}\n" for i in range(100))
+            (self.folder / "table.csv").write_text("x,y\n" + "".join(rows))
+            summary = self.call("compare --data table.csv --task regression --epochs 1 --seeds 2 "
+                                f"--optimizers adam --out at{scale}").stdout
+            scores = self.column(f"at{scale}/results.csv", "test_rmse")
+            mean, _, spread = table_row(summary, "adam")[2:5]
+            self.assertAlmostEqual(float(mean) / statistics.mean(scores), 1, delta=5e-4)
+            self.assertAlmostEqual(float(spread) / statistics.stdev(scores), 1, delta=5e-4)
 
     def test_validation_picks_the_rate_and_a_written_rate_beats_the_grid(self) -> None:
         summary = self.call(f"{COMPARE} --optimizers adam:beta1=0.8 sgd:lr=0.5 lion:0.25 "

@@ -13,9 +13,9 @@ namespace {
 
 using gradus::to_text;
 
-// With as many decimals as the scores have, however small it is.
-std::string spread_text(double value) {
-  return std::abs(value) < 1 ? fixed_text(value, 4) : score_text(value);
+// Of a deviation or a difference. Accuracies all have one scale, so four decimals suit them.
+std::string spread_text(double value, bool of_accuracy) {
+  return of_accuracy ? fixed_text(value, 4) : score_text(value);
 }
 
 std::string bytes_text(double bytes) {
@@ -34,11 +34,11 @@ std::string seconds_text(const Candidate& chosen) {
 }
 
 std::vector<std::string> score_row(const Candidate& chosen, const std::vector<std::string>& tuned,
-                                   const std::string& plus_or_minus) {
-  const auto mean_and_spread = [&](const Tensor& values) {
+                                   const std::string& plus_or_minus, bool has_classes) {
+  const auto mean_and_spread = [&](const Tensor& values, bool of_accuracy) {
     const double spread = values.std().item();
     return score_text(values.mean().item()) +
-           (std::isnan(spread) ? "" : plus_or_minus + spread_text(spread));
+           (std::isnan(spread) ? "" : plus_or_minus + spread_text(spread, of_accuracy));
   };
   const Tensor last_losses = chosen.over_seeds([](const TrialResult& result) {
     return result.diverged ? NAN : result.history.back().train_loss;
@@ -50,15 +50,15 @@ std::vector<std::string> score_row(const Candidate& chosen, const std::vector<st
     const double value = tuned_value(chosen.runs[0], option);
     row.push_back(std::isnan(value) ? "-" : to_text(value));
   }
-  row.insert(
-      row.end(),
-      {mean_and_spread(chosen.test_scores()),
-       interval_text({.low = chosen.test_scores(&Estimate::low).mean().item(),
-                      .high = chosen.test_scores(&Estimate::high).mean().item()}),
-       mean_and_spread(chosen.validation_scores()), mean_and_spread(last_losses),
-       seconds_text(chosen), bytes_text(chosen.over_seeds(&TrialResult::state_bytes).max().item()),
-       diverged == 0 ? "ok"
-                     : concat_text("diverged (", diverged, " of ", chosen.runs.size(), ")")});
+  row.insert(row.end(), {mean_and_spread(chosen.test_scores(), has_classes),
+                         interval_text({.low = chosen.test_scores(&Estimate::low).mean().item(),
+                                        .high = chosen.test_scores(&Estimate::high).mean().item()}),
+                         mean_and_spread(chosen.validation_scores(), has_classes),
+                         mean_and_spread(last_losses, false), seconds_text(chosen),
+                         bytes_text(chosen.over_seeds(&TrialResult::state_bytes).max().item()),
+                         diverged == 0 ? "ok"
+                                       : concat_text("diverged (", diverged, " of ",
+                                                     chosen.runs.size(), ")")});
   return row;
 }
 
@@ -94,7 +94,8 @@ Finding scores(const Setup& setup, const Standings& standings, const std::string
   Finding finding{
       "After the last epoch", {header}, {baseline_remark(setup), tuning_remark(standings)}};
   for (const Entrant& entrant : standings.entrants) {
-    finding.table.push_back(score_row(entrant.chosen, tuned, plus_or_minus));
+    finding.table.push_back(
+        score_row(entrant.chosen, tuned, plus_or_minus, !setup.schema.is_regression()));
   }
   if (!setup.recipe.init.empty() && setup.fit.validation) {
     finding.remarks.emplace_back(
@@ -118,14 +119,16 @@ Finding differences(const Setup& setup, const Standings& standings, const Candid
            ? "A margin covers the luck of the seeds and that of the test samples."
            : "With one seed, a margin covers only the luck of the test samples, so a small "
              "difference may still be chance; --seeds adds the rest."}};
+  const bool has_classes = !setup.schema.is_regression();
   for (const Entrant& entrant : standings.entrants) {
     const Candidate& other = entrant.chosen;
     if (other.diverged_count() > 0) {
       finding.table.push_back({other.name(), "-", "-", "diverged"});
     } else if (other.name() != leader.name()) {
       const auto [value, margin] = difference(other, leader);
-      finding.table.push_back({other.name(), (value > 0 ? "+" : "") + spread_text(value),
-                               spread_text(margin),
+      finding.table.push_back({other.name(),
+                               (value > 0 ? "+" : "") + spread_text(value, has_classes),
+                               spread_text(margin, has_classes),
                                std::abs(value) <= margin                 ? "within the noise"
                                : (value > 0) == standings.more_is_better ? "better"
                                                                          : "worse"});
