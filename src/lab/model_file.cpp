@@ -7,6 +7,7 @@
 namespace gradus {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scale, mean, deviation)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PixelRange, black, white)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Feature, name, scale, categories, unit)
 
 }  // namespace gradus
@@ -36,6 +37,9 @@ void write_model_file(const std::string& path, const ModelFile& file) {
   const Shape& shape = file.schema.sample_shape;
   Json preprocessing{{"sample_shape", std::vector<Index>(shape.begin(), shape.end())}};
   for_each_setting(file, [&](const char* key, const auto& field) { preprocessing[key] = field; });
+  if (file.schema.pixel_range != PixelRange()) {
+    preprocessing["pixel_range"] = file.schema.pixel_range;
+  }
   save_tensors(path, file.weights,
                {{"gradus.model", file.model},
                 {"gradus.preprocessing", preprocessing.dump()},
@@ -55,6 +59,7 @@ ModelFile read_model_file(const std::string& path) try {
       file.schema.sample_shape.push_back(size.get<Index>());
     }
     for_each_setting(file, [&](const char* key, auto& to) { preprocessing.at(key).get_to(to); });
+    file.schema.pixel_range = preprocessing.value("pixel_range", PixelRange());
     Json::parse(stored.metadata["gradus.classes"]).get_to(file.schema.class_names);
     throw_unless(file.schema.target_scale.deviation > 0, "cannot read '", path,
                  "': its metadata is damaged: the target's deviation must be positive");

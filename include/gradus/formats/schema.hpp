@@ -17,6 +17,14 @@ struct Scale {
   bool operator==(const Scale&) const = default;
 };
 
+/// The values of a 16-bit picture that become the bytes 0 and 255.
+struct PixelRange {
+  int black = 0;
+  int white = 65535;
+
+  bool operator==(const PixelRange&) const = default;
+};
+
 /// How one column of a table becomes inputs.
 struct Feature {
   std::string name;
@@ -48,6 +56,8 @@ struct Schema {
   std::vector<std::string> columns = {};  ///< all that the training file had, in order
   bool named = true;                      ///< whether a header gave those names
   bool match_case = false;                ///< whether "a" and "A" are two values
+
+  PixelRange pixel_range = {};  ///< for folders of images only
 
   bool is_regression() const { return class_names.empty(); }
   Index outputs() const { return is_regression() ? 1 : std::ssize(class_names); }
