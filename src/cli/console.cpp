@@ -21,11 +21,6 @@ constexpr auto line_interval = 10s;
 
 std::atomic<bool> interrupted = false;
 
-void handle_stop_signals(void (*handler)(int)) {
-  std::signal(SIGINT, handler);
-  std::signal(SIGTERM, handler);
-}
-
 // `timeout` and service managers send SIGTERM to the process and again to its group.
 void ask_to_stop(int /*signal*/) {
   interrupted = true;
@@ -50,12 +45,20 @@ std::size_t terminal_width() {
 
 Console::Console() : is_terminal_(isatty(STDERR_FILENO) != 0) {
   interrupted = false;
-  handle_stop_signals(ask_to_stop);
+  earlier_handlers_[SIGPIPE] = std::signal(SIGPIPE, SIG_IGN);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    earlier_handlers_[number] = std::signal(number, ask_to_stop);
+  }
+  if (earlier_handlers_[SIGHUP] == SIG_IGN) {  // under nohup, a closed terminal stops nothing
+    std::signal(SIGHUP, SIG_IGN);
+  }
 }
 
 Console::~Console() {
   clear_bar();
-  handle_stop_signals(SIG_DFL);
+  for (const auto& [number, handler] : earlier_handlers_) {
+    std::signal(number, handler);
+  }
 }
 
 void Console::clear_bar() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 
 #include "gradus/lab/observer.hpp"
 
@@ -8,6 +9,7 @@ namespace gradus::cli {
 
 // Shows a job's progress on standard error: as a bar on a terminal, and otherwise as a plain line
 // now and then. While it exists, Ctrl-C asks the job to stop, and a second one ends the program.
+// The job goes on if whoever reads its progress goes away, as `head` does.
 class Console final : public lab::Observer {
  public:
   Console();
@@ -24,7 +26,9 @@ class Console final : public lab::Observer {
 
  private:
   using Clock = std::chrono::steady_clock;
+  using Handler = void (*)(int);
 
+  std::map<int, Handler> earlier_handlers_;  // by signal
   bool is_terminal_;
   bool bar_shown_ = false;
   Index first_done_ = -1;  // a resumed job does not start at 0

@@ -10,6 +10,7 @@
 #include "gradus/lab/regret.hpp"
 #include "gradus/lab/regret_bounds.hpp"
 #include "gradus/lab/teaching.hpp"
+#include "lab/output_folder.hpp"
 
 namespace gradus::cli {
 namespace {
@@ -84,6 +85,8 @@ struct Surface {
       choose_surface();
       race.check();
     });
+    throw_unless(!lab::is_report_of_a_run(out), "'", out,
+                 "' is the report of a run; choose another --out");
     const AtomicFile never_committed(out);  // fails now, and not after the race
     const lab::RaceResult result = lab::run_race(race);
     lab::write_race_page(out, result);

@@ -36,17 +36,28 @@ class OutputFolder {
   OutputFolder& operator=(const OutputFolder&) = delete;
 
   std::string path() const { return path_; }
-  std::string file(const std::string& name) const { return path_ / name; }
   bool holds(const std::string& name) const;
+
+  // Throws if the folder was removed or moved. The lock went with it, so whatever is at the path
+  // now may be another run's.
+  void check_in_place() const;
+
+  // A file's path, after that check. Ask for it anew each time that the file is written.
+  std::string file(const std::string& name) const;
 
   // Throws, with `advice`, if the folder holds any command's output other than the `replaceable`.
   // Then it clears away what a killed run left half-written.
   void claim(const std::vector<std::string>& replaceable, const std::string& advice) const;
 
  private:
+  bool is_in_place() const;
+
   std::filesystem::path path_;
   bool created_ = false;
   int lock_ = -1;
 };
+
+// Whether a file written to `path` would take the place of some run's report.
+bool is_report_of_a_run(const std::string& path);
 
 }  // namespace gradus::lab

@@ -41,11 +41,12 @@ void claim(const OutputFolder& folder, bool resume) {
   if (!resume) {
     return folder.claim({}, "add --resume to go on with that run, or choose another --out");
   }
-  std::vector<std::string> own{file_name::checkpoint, file_name::metrics,   file_name::report,
-                               file_name::watch,      file_name::inspector, file_name::histograms,
-                               file_name::curvature,  file_name::spectrum};
+  // The curvature is the only thing that a run writes before its first checkpoint.
+  std::vector<std::string> own{file_name::curvature, file_name::spectrum};
   if (folder.holds(file_name::checkpoint)) {
-    own.emplace_back(file_name::model);
+    own.insert(own.end(),
+               {file_name::checkpoint, file_name::model, file_name::metrics, file_name::report,
+                file_name::watch, file_name::inspector, file_name::histograms});
   }
   folder.claim(own, "it has no checkpoint of that run to resume from, so choose another --out");
 }
@@ -147,9 +148,17 @@ TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer&
 
   const bool validated = setup.fit.validation.has_value();
   std::vector<EpochReport> history;  // so far, for a run that fails
+  std::size_t epochs_written = 0;
   Clock::time_point written_at;
   setup.fit.checkpoint = folder.file(file_name::checkpoint);
+  setup.fit.before_saving = [&] { folder.check_in_place(); };
   setup.fit.on_step = [&](const StepReport& step) {
+    // A step after the epoch's end, so that no kill can leave metrics without a checkpoint.
+    if (history.size() > epochs_written && Clock::now() - written_at > metrics_interval) {
+      write_metrics(folder, history, validated);
+      epochs_written = history.size();
+      written_at = Clock::now();
+    }
     observer.progress(
         step.step, step.total_steps,
         concat_text("epoch ", step.epoch, setup.fit.patience > 0 ? " of up to " : " of ",
@@ -160,10 +169,6 @@ TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer&
     history.insert(history.end(), reports.begin() + std::ssize(history), reports.end());
     observer.note(lab::to_text(history.back()));
     instruments.end_epoch(history.back().epoch, folder, observer);
-    if (Clock::now() - written_at > metrics_interval) {
-      write_metrics(folder, history, validated);
-      written_at = Clock::now();
-    }
     return true;
   };
 

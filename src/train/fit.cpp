@@ -155,6 +155,9 @@ class Run {
     }
     const Clock::time_point start = Clock::now();
     check_weights();
+    if (options_.before_saving) {
+      options_.before_saving();
+    }
     save_checkpoint(options_.checkpoint, checkpoint_, progress_.to_tensors());
     saved_at_ = Clock::now();
     save_cost_ = saved_at_ - start;

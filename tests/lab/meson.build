@@ -3,6 +3,7 @@ test(
   executable(
     'lab-tests',
     'curvature_test.cpp',
+    'folder_test.cpp',
     'lab_test.cpp',
     'regret_test.cpp',
     dependencies: [test_dep, gradus_lab_dep],

@@ -58,6 +58,9 @@ struct FitOptions {
   bool resume = false;
   Metadata settings = {};  ///< anything else that a resumed run must keep
 
+  /// Called before each save. If it throws, the run ends and the file is left as it is.
+  std::function<void()> before_saving = {};
+
   /// For data-parallel training. Each replica calls `fit` alike, and takes its share of every
   /// batch. Only the first uses `checkpoint`.
   Replicas* replicas = nullptr;

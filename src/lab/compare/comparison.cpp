@@ -108,6 +108,7 @@ ComparisonOutcome run_comparison(const Task& task, const Comparison& comparison,
   bool unwritten = false;
   try {
     run_sweep(setup, trials, comparison.ranks, observer, [&](const Trial& trial) {
+      folder.check_in_place();
       ledger.record(trial);
       unwritten = Clock::now() - written_at < results_interval;
       if (!unwritten) {
