@@ -85,7 +85,9 @@ def paper_rule(name: str, x: Any, g: Any, v: Any, t: Any) -> tuple[Any, Any]:
         if name == "lpsgdm":
             x, g = (1 - 0.003 * 0.01) * x, 0.9 * v + 0.1 * g
             v = g
-        return x - 0.003 * g / (jnp.abs(g) + 1e-8) ** ((p - 2) / (p - 1)), v
+        rho = (p - 2) / (p - 1)
+        # XLA's exp and log together are several times as quick as its `**`.
+        return x - 0.003 * g * jnp.exp(-rho * jnp.log(jnp.abs(g) + 1e-8)), v
     v = v + g * g if name == "sc-adagrad" else (1 - 0.9 / t) * v + 0.9 / t * g * g
     total = v if name == "sc-adagrad" else t * v
     if name == "rmsprop-variant":
