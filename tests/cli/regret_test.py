@@ -167,11 +167,13 @@ class Regret(ProgramTest):
 
 class Bounds(ProgramTest):
     def test_each_bound_is_drawn_beside_its_regret(self) -> None:
-        self.assertEqual(self.call("bounds --rounds 100 --out run").stdout.count(" yes "), 3)
+        self.assertEqual(self.call("bounds --rounds 100 --out run").stdout.count(" yes "), 5)
         chart = Page(self.folder / "run/report.html").sections("charts")[0]["charts"][0]
-        expected = [(name, [float(row[column]) for row in self.rows("run/bounds.csv")
-                            if row["optimizer"] == name])
-                    for name in ("adagrad", "rmsprop-variant", "sc-adagrad")
+        expected = [(label, [float(row[column]) for row in self.rows("run/bounds.csv")
+                             if f"{row['optimizer']}, {row['theorem']}" == label])
+                    for label in ("adagrad, Theorem 2.1", "rmsprop-variant, Theorem 4.1",
+                                  "sc-adagrad, Theorem 3.1", "sc-adagrad, Corollary 3.1",
+                                  "sc-rmsprop, Theorem 4.2")
                     for column in ("regret", "bound")]
         self.assertEqual([(curve["label"], curve["y"]) for curve in chart["curves"]], expected)
         self.assertEqual(chart["curves"][0]["x"], [1, 3, 6, 12, 25, 50, 100])

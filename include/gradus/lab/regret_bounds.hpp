@@ -31,14 +31,16 @@ struct BoundedRegret {
   std::vector<Index> horizons = {};
   std::vector<double> regret = {};
   std::vector<double> bound = {};
+  std::string citation = {};  ///< in Mukkamala and Hein (2017), such as "Theorem 4.2"
 };
 
-/// `theorem` is `adagrad`, `rmsprop-variant` or `sc-adagrad`, with options that meet its condition.
-/// That rule plays, unless `player` names another, for which the bound need not hold.
+/// `theorem` is `adagrad`, `rmsprop-variant`, `sc-adagrad` or `sc-rmsprop`, with options that meet
+/// its conditions. That rule plays, unless `player` names another, which the bound need not cover.
 BoundedRegret play_in_box(const BoxProblem& problem, const std::string& theorem,
                           const std::string& player = {}, const Observer& observer = {});
 
-/// The three rules, each at the rate that suits its theorem.
+/// The paper's five bounds, each at the rate that suits it. SC-Adagrad has two: one for a constant
+/// damping, and one for a damping that fades.
 std::vector<BoundedRegret> play_theorems(const BoxProblem& problem, const Observer& observer = {});
 
 struct BoundsOutcome {

@@ -15,23 +15,23 @@ std::string rule_name(const BoundedRegret& result) {
 }
 
 Rows bounds_table(const std::vector<BoundedRegret>& results) {
-  Rows rows{{"optimizer", concat_text("R(", results[0].horizons.back(), ")"), "bound",
+  Rows rows{{"optimizer", "theorem", concat_text("R(", results[0].horizons.back(), ")"), "bound",
              "holds at each T", "options"}};
   for (const BoundedRegret& result : results) {
     const bool holds = std::ranges::equal(result.regret, result.bound, std::less_equal());
-    rows.push_back({rule_name(result), fixed_text(result.regret.back(), 1),
+    rows.push_back({rule_name(result), result.citation, fixed_text(result.regret.back(), 1),
                     fixed_text(result.bound.back(), 1), holds ? "yes" : "no", result.theorem});
   }
   return rows;
 }
 
 std::string bounds_csv(const std::vector<BoundedRegret>& results) {
-  std::string text = "optimizer,rounds,regret,bound,options\n";
+  std::string text = "optimizer,rounds,regret,bound,options,theorem\n";
   for (const BoundedRegret& result : results) {
     for (std::size_t i = 0; i < result.horizons.size(); ++i) {
       text +=
           csv_line({rule_name(result), to_text(result.horizons[i]), number_cell(result.regret[i]),
-                    number_cell(result.bound[i]), text_cell(result.theorem)});
+                    number_cell(result.bound[i]), text_cell(result.theorem), result.citation});
     }
   }
   return text;
@@ -47,14 +47,14 @@ void add_bounds(Report& report, const std::vector<BoundedRegret>& results) {
       " dimensions. A round's loss is the squared distance to a random target, which gives mu = ",
       BoxProblem::mu, ", D = ", BoxProblem::diameter, " and G = ", BoxProblem::gradient_bound,
       ". Solid lines are measured, and dashed ones are the bounds. Adagrad and the variant nearly "
-      "coincide."));
+      "coincide, and so do the SC rules."));
   Chart chart{
       .title = "Regret and its bound", .x_label = "rounds T", .y_label = "R(T)", .log_x = true};
   for (const BoundedRegret& result : results) {
     const std::vector<double> rounds(result.horizons.begin(), result.horizons.end());
-    chart.curves.push_back({.label = rule_name(result), .x = rounds, .y = result.regret});
-    chart.curves.push_back(
-        {.label = rule_name(result), .x = rounds, .y = result.bound, .dashed = true});
+    const std::string label = rule_name(result) + ", " + result.citation;
+    chart.curves.push_back({.label = label, .x = rounds, .y = result.regret});
+    chart.curves.push_back({.label = label, .x = rounds, .y = result.bound, .dashed = true});
   }
   report.add_charts({chart});
 }

@@ -9,4 +9,5 @@ lab_sources += files(
   'online_softmax.cpp',
   'regret.cpp',
   'regret_results.cpp',
+  'regret_theorem.cpp',
 )
