@@ -140,9 +140,10 @@ class Verdicts(ProgramTest):
             value, margin, verdict = self.verdict(optimizers, seeds)
             self.assertAlmostEqual(value, gap, delta=1e-4)
             self.assertAlmostEqual(margin, expected, delta=1e-4 + 2e-4 * expected)
-            self.assertEqual(verdict, "worse" if -gap > expected else "within the noise")
+            beyond = "worse" if seeds > 1 else "needs more seeds"
+            self.assertEqual(verdict, beyond if -gap > expected else "within the noise")
             words.add(verdict)
-        self.assertEqual(len(words), 2)
+        self.assertGreater(len(words), 1)
 
     def test_the_margin_does_not_follow_the_order_of_the_test_rows(self):
         """The classes take turns, and one model is right on exactly the rows of one of them."""
@@ -168,7 +169,28 @@ class Verdicts(ProgramTest):
         self.assertAlmostEqual(value, second - first, delta=1e-3)
         self.assertAlmostEqual(margin, STUDENT[60] * statistics.stdev(by_row) / math.sqrt(61),
                                delta=2e-3)
-        self.assertEqual(verdict, "better")
+        self.assertEqual(verdict, "needs more seeds")
+        self.assertEqual(self.verdict(optimizers, 8)[2], "better")
+
+    def test_one_seed_ranks_no_rule(self):
+        summary = self.call("compare --data spirals").stdout
+        self.assertNotRegex(summary, "worse|better")
+        self.assertIn("needs more seeds", summary)
+
+    def test_a_loss_at_a_default_rate_is_not_put_down_to_the_rule(self):
+        self.write_tables(lambda sum_: 10 * sum_)
+        self.assertEqual(self.verdict(["sgd:0.2", "adam"], 8)[2], "worse at untuned rates")
+        self.assertEqual(self.verdict(["adam", "sgd:0.2"], 9)[2], "better at untuned rates")
+
+    def test_a_verdict_allows_for_the_number_of_rules(self):
+        self.write_tables(lambda sum_: 10 * sum_)
+        pair = ["sgd:0.2", "sgd:0.001"]
+        value, margin, verdict = self.verdict(pair, 4)
+        self.assertEqual(verdict, "worse")
+        (self.folder / "out-4").rename(self.folder / "pair")
+        # Among 20 differences, t for 3 degrees of freedom grows from 3.182 to 9.465.
+        others = [f"lion:{rate}e-9" for rate in range(1, 20)]
+        self.assertEqual(self.verdict(pair + others, 4), (value, margin, "probably worse"))
 
 
 class GoingOn(ProgramTest):

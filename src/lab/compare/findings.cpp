@@ -4,6 +4,7 @@
 
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/compare.hpp"
+#include "gradus/optim/registry.hpp"
 #include "lab/compare/plan.hpp"
 #include "lab/compare/results.hpp"
 #include "lab/measures.hpp"
@@ -30,7 +31,8 @@ std::string seconds_text(const Candidate& chosen) {
   const Tensor counts = (threads == threads.min()).to(DType::f64);
   const double mean = (chosen.over_seeds(seconds_of) * counts).sum().item() / counts.sum().item();
   const auto fewest = threads.min().item<Index>();
-  return fixed_text(mean, 1) + (fewest > 1 ? concat_text(" (", fewest, " threads)") : "");
+  return fixed_text(mean, mean < 1 ? 3 : 1) +
+         (fewest > 1 ? concat_text(" (", fewest, " threads)") : "");
 }
 
 std::vector<std::string> score_row(const Candidate& chosen, const std::vector<std::string>& tuned,
@@ -62,10 +64,11 @@ std::vector<std::string> score_row(const Candidate& chosen, const std::vector<st
   return row;
 }
 
+bool is_tuned(const Entrant& entrant) {
+  return entrant.tried.front().runs[0].lr != entrant.tried.back().runs[0].lr;
+}
+
 std::string tuning_remark(const Standings& standings) {
-  const auto is_tuned = [](const Entrant& entrant) {
-    return entrant.tried.front().runs[0].lr != entrant.tried.back().runs[0].lr;
-  };
   if (std::any_of(standings.entrants.begin(), standings.entrants.end(), is_tuned)) {
     return "Each rate is the grid's best on the validation rows, unless it was given.";
   }
@@ -109,29 +112,45 @@ Finding scores(const Setup& setup, const Standings& standings, const std::string
   return finding;
 }
 
-Finding differences(const Setup& setup, const Standings& standings, const Candidate& leader) {
+// One seed cannot show how far another would move a score. Nor does a loss at a rate that nobody
+// chose show that the rule is worse.
+std::string verdict(const Standings& standings, const Entrant& entrant, const Entrant& leader,
+                    const Difference& gap) {
+  if (std::abs(gap.value) <= gap.margin) {
+    return "within the noise";
+  }
+  if (standings.comparison.seeds == 1) {
+    return "needs more seeds";
+  }
+  const bool is_better = (gap.value > 0) == standings.more_is_better;
+  const Entrant& loser = is_better ? leader : entrant;
+  const bool rate_was_chosen = is_tuned(loser) || optim::gives_rate(loser.chosen.name());
+  return concat_text(std::abs(gap.value) <= gap.joint_margin ? "probably " : "",
+                     is_better ? "better" : "worse", rate_was_chosen ? "" : " at untuned rates");
+}
+
+Finding differences(const Setup& setup, const Standings& standings, const Entrant& leader) {
   Finding finding{
-      concat_text("Against ", leader.name(),
+      concat_text("Against ", leader.chosen.name(),
                   setup.fit.validation ? ", the best on validation"
                                        : ", the first listed that did not diverge"),
       {{"optimizer", "difference in test " + score_name(setup.schema), "95% margin", "verdict"}},
       {standings.comparison.seeds > 1
            ? "A margin covers the luck of the seeds and that of the test samples."
-           : "With one seed, a margin covers only the luck of the test samples, so a small "
-             "difference may still be chance; --seeds adds the rest."}};
+           : "With one seed, a margin covers only the luck of the test samples, so no rule can be "
+             "ranked; add --seeds 3."}};
   const bool has_classes = !setup.schema.is_regression();
+  const auto finished = [](const Entrant& entrant) { return entrant.chosen.diverged_count() == 0; };
+  const Index comparisons = std::ranges::count_if(standings.entrants, finished) - 1;
   for (const Entrant& entrant : standings.entrants) {
-    const Candidate& other = entrant.chosen;
-    if (other.diverged_count() > 0) {
-      finding.table.push_back({other.name(), "-", "-", "diverged"});
-    } else if (other.name() != leader.name()) {
-      const auto [value, margin] = difference(other, leader);
-      finding.table.push_back({other.name(),
-                               (value > 0 ? "+" : "") + spread_text(value, has_classes),
-                               spread_text(margin, has_classes),
-                               std::abs(value) <= margin                 ? "within the noise"
-                               : (value > 0) == standings.more_is_better ? "better"
-                                                                         : "worse"});
+    const std::string& name = entrant.chosen.name();
+    if (!finished(entrant)) {
+      finding.table.push_back({name, "-", "-", "diverged"});
+    } else if (name != leader.chosen.name()) {
+      const Difference gap = difference(entrant.chosen, leader.chosen, comparisons);
+      finding.table.push_back(
+          {name, (gap.value > 0 ? "+" : "") + spread_text(gap.value, has_classes),
+           spread_text(gap.margin, has_classes), verdict(standings, entrant, leader, gap)});
     }
   }
   return finding;

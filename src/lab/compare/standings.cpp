@@ -10,26 +10,26 @@
 namespace gradus::lab {
 namespace {
 
-// 95% of Student's distribution lies within this of 0.
+// This `share` of Student's distribution lies within this of 0.
 // With t = sqrt(n) tan(angle), the density is proportional to cos(angle)^(n - 1) on a finite range.
-double student_t_95(Index degrees_of_freedom) {
+double student_t(Index degrees_of_freedom, double share) {
   constexpr int slices = 20'000;
   constexpr double width = std::numbers::pi / 2 / slices;
   std::vector<double> area(slices + 1);
   for (int i = 0; i < slices; ++i) {
     area[i + 1] = area[i] + std::pow(std::cos((i + 0.5) * width), degrees_of_freedom - 1);
   }
-  const double wanted = 0.95 * area.back();
+  const double wanted = share * area.back();
   const Index i = std::upper_bound(area.begin(), area.end(), wanted) - area.begin() - 1;
   const double angle =
       (static_cast<double>(i) + (wanted - area[i]) / (area[i + 1] - area[i])) * width;
   return std::sqrt(degrees_of_freedom) * std::tan(angle);
 }
 
-// Half the width of the 95% interval for the mean of these; 0 if one value gives no spread.
-double margin_of_mean(const Tensor& values) {
+// Half the width of the interval for the mean of these; 0 if one value gives no spread.
+double margin_of_mean(const Tensor& values, double confidence) {
   const Index count = values.numel();
-  return count < 2 ? 0 : student_t_95(count - 1) * values.std().item() / std::sqrt(count);
+  return count < 2 ? 0 : student_t(count - 1, confidence) * values.std().item() / std::sqrt(count);
 }
 
 // The mean over the seeds.
@@ -49,10 +49,14 @@ Index Candidate::diverged_count() const {
 
 // Chance comes in twice: through the seeds, and through which rows are the test rows. The two
 // candidates share both, so each is measured on paired differences, which cancel what is common.
-Difference difference(const Candidate& candidate, const Candidate& reference) {
+Difference difference(const Candidate& candidate, const Candidate& reference, Index comparisons) {
   const Tensor by_seed = candidate.test_scores() - reference.test_scores();
   const Tensor by_group = test_groups(candidate) - test_groups(reference);
-  return {by_seed.mean().item(), std::hypot(margin_of_mean(by_seed), margin_of_mean(by_group))};
+  const auto margin = [&](double risk) {
+    return std::hypot(margin_of_mean(by_seed, 1 - risk), margin_of_mean(by_group, 1 - risk));
+  };
+  // Bonferroni's correction shares the risk out among the comparisons.
+  return {by_seed.mean().item(), margin(0.05), margin(0.05 / static_cast<double>(comparisons))};
 }
 
 Standings::Standings(const Comparison& comparison, const Schema& schema,
@@ -70,8 +74,11 @@ Standings::Standings(const Comparison& comparison, const Schema& schema,
     entrant.chosen = best_of(entrant.tried);
     finalists.push_back(entrant.chosen);
   }
-  if (const Candidate best = best_of(finalists); best.diverged_count() == 0) {
-    leader = best;
+  const Candidate best = best_of(finalists);
+  for (const Entrant& entrant : entrants) {
+    if (entrant.chosen.name() == best.name() && best.diverged_count() == 0) {
+      leader = entrant;
+    }
   }
 }
 

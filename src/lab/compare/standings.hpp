@@ -38,11 +38,12 @@ struct Entrant {
 // A candidate's mean test score less another's, and how far chance alone may move that.
 struct Difference {
   double value;
-  double margin;  // of a 95% interval
+  double margin;        // of a 95% interval
+  double joint_margin;  // wider, so that those of all the comparisons hold at once in 95% of cases
 };
 
 // Neither may have diverged.
-Difference difference(const Candidate& candidate, const Candidate& reference);
+Difference difference(const Candidate& candidate, const Candidate& reference, Index comparisons);
 
 struct Standings {
   Standings(const Comparison& comparison, const Schema& schema, const std::vector<Trial>& trials);
@@ -56,7 +57,7 @@ struct Standings {
   std::vector<Entrant> entrants;  // in the order asked for
 
   // The best on validation, or without validation rows the first, of those that did not diverge.
-  std::optional<Candidate> leader;
+  std::optional<Entrant> leader;
 
  private:
   Candidate best_of(const std::vector<Candidate>& candidates) const;
