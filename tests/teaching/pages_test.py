@@ -79,6 +79,15 @@ class Pages(ProgramTest):
         self.assertEqual(paths(), [])
         self.check_health()
 
+    def test_a_long_race_draws_every_step_and_explains_some(self) -> None:
+        self.open_race("ill-conditioned --steps 1000 --optimizers sgd:0.01")
+        self.browser.set("#scrubber", 101)
+        self.assertEqual(self.browser.each("#step"), ["step 106 of 1000"])
+        self.assertEqual(self.browser.each("#arithmetic h3")[0], "Step 106, along x")
+        [path] = self.browser.each("#map .curve", "node.getAttribute('d')")
+        self.assertEqual(path.count("L"), 106)
+        self.check_health()
+
     def test_the_arithmetic_is_that_of_explain(self) -> None:
         # On a plane, the gradient along x is -2 at every step.
         for rule in ("adam:0.1,weight_decay=0.5", "lpsgdm:0.1", "sgd:0.1,momentum=0.5", "nadam:1"):

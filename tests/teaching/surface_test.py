@@ -87,11 +87,22 @@ class Surface(ProgramTest):
         self.assertEqual(chosen_run(racer)["path"][-1][0], 1000)
         for run in racer["runs"]:
             self.assertEqual(run["diverged"], run["lr"] > 2 / 200)
-            self.assertLessEqual(len(run["path"]), 251)
+            self.assertLessEqual(sum(map(bool, run["moves"])), 251)
             for t, x, y, _ in run["path"]:
                 self.assertTrue(math.isclose(x, 1 + (1 - 200 * run["lr"])**t, rel_tol=1e-5,
                                              abs_tol=1e-9))
                 self.assertTrue(math.isclose(y, 4 - 4 * (1 - 0.05 * run["lr"])**t, rel_tol=1e-5))
+
+    def test_a_long_race_keeps_every_swing(self) -> None:
+        race = self.race("ill-conditioned --steps 1000 --optimizers sgd:0.01")
+        self.assertEqual([x for _, x, _, _ in chosen_run(race["racers"][0])["path"]],
+                         [-0.125, 2.125] * 500 + [-0.125])
+
+    def test_a_bowl_far_from_zero_keeps_its_shape(self) -> None:
+        race = self.race("'1e8 + (x - 1e7)^2 + y^2' --start 10000001,0 --steps 2 "
+                         "--optimizers sgd:0.25 --view 9999998,10000002,-2,2")
+        self.assertEqual(chosen_run(race["racers"][0])["path"][2], [2, 1e7 + 0.25, 0, 1e8 + 0.0625])
+        self.assertGreater(len(set(race["terrain"]["heights"])), 1000)
 
     def test_a_rule_with_no_rate_starts_at_its_best(self) -> None:
         # A rate of 1 / curvature lands on the minimum at once. Its neighbours get there later.

@@ -26,7 +26,8 @@ struct Move {
   optim::ExplainedStep explained;
 };
 
-/// Where a run is after a step, and how it got there. The start has no moves.
+/// Where a run is after a step, and how it got there. The start has no moves, and in a long race
+/// only a selection of the steps have them.
 struct Waypoint {
   Index step;
   Point point;
@@ -37,7 +38,7 @@ struct Waypoint {
 /// One rule at one rate.
 struct RaceRun {
   double lr;
-  std::vector<Waypoint> path = {};  ///< every step of a short race, and a selection of a long one
+  std::vector<Waypoint> path = {};  ///< the start, and every step
   bool diverged = false;            ///< at the last waypoint
   double mean_loss = 0;             ///< over all steps
   double late_loss = 0;             ///< over the last tenth of them

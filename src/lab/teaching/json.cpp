@@ -10,9 +10,28 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// A page shows six digits, and more would only make it larger.
+constexpr Index terrain_side = 201;
+constexpr int shown_digits = 6;  // on a page; more would only make it larger
+
+Json rounded(double value, int digits) {
+  return std::isnormal(value) ? parse_number(rounded_text(value, digits), "json") : value;
+}
+
 Json brief(double value) {
-  return std::isnormal(value) ? parse_number(rounded_text(value, 6), "json") : value;
+  return rounded(value, shown_digits);
+}
+
+// To draw values between these two. The leading digits that all of them share tell none apart.
+int digits_between(double low, double high) {
+  const double shared = high > low ? std::log10(std::abs(low) / (high - low)) : 0;
+  return shown_digits + static_cast<int>(std::clamp(shared, 0.0, 11.0));
+}
+
+int digits_to_draw(const View& view, std::vector<double> heights) {
+  std::erase_if(heights, [](double height) { return !std::isfinite(height); });
+  const auto [lowest, highest] = std::ranges::minmax_element(heights);
+  return std::max({digits_between(view.low.x, view.high.x), digits_between(view.low.y, view.high.y),
+                   heights.empty() ? shown_digits : digits_between(*lowest, *highest)});
 }
 
 Json step_json(const optim::ExplainedStep& step, const std::vector<std::string>& slots) {
@@ -81,11 +100,12 @@ Json move_json(const Move& move, Forms& forms) {
   return numbers;
 }
 
-Json run_json(const RaceRun& run, Forms& forms) {
+Json run_json(const RaceRun& run, int digits, Forms& forms) {
   Json path = Json::array();
   Json moves = Json::array();
   for (const Waypoint& at : run.path) {
-    path.push_back({at.step, brief(at.point.x), brief(at.point.y), brief(at.loss)});
+    path.push_back({at.step, rounded(at.point.x, digits), rounded(at.point.y, digits),
+                    rounded(at.loss, digits)});
     Json& both = moves.emplace_back(Json::array());
     for (const Move& move : at.moves) {
       both.push_back(move_json(move, forms));
@@ -97,10 +117,10 @@ Json run_json(const RaceRun& run, Forms& forms) {
           {"moves", std::move(moves)}};
 }
 
-Json racer_json(const Racer& racer, Forms& forms) {
+Json racer_json(const Racer& racer, int digits, Forms& forms) {
   Json runs = Json::array();
   for (const RaceRun& run : racer.runs) {
-    runs.push_back(run_json(run, forms));
+    runs.push_back(run_json(run, digits, forms));
   }
   Json options = Json::object();
   for (const auto& [name, value] : Spec::parse(racer.options).arguments) {
@@ -114,16 +134,17 @@ Json point_json(Point point) {
   return {point.x, point.y};
 }
 
-Json terrain_json(const Surface& surface, const View& view) {
-  constexpr Index side = 201;
+Json terrain_json(const Surface& surface, const View& view,
+                  const std::vector<double>& exact_heights, int digits) {
   Json heights = Json::array();
-  std::ranges::transform(heights_over(parse_formula(surface.formula), view, side),
-                         std::back_inserter(heights), brief);
+  for (const double height : exact_heights) {
+    heights.push_back(rounded(height, digits));
+  }
   Json minima = Json::array();
   std::ranges::transform(surface.minima, std::back_inserter(minima), point_json);
   return {{"low", point_json(view.low)},
           {"high", point_json(view.high)},
-          {"side", side},
+          {"side", terrain_side},
           {"heights", heights},
           {"minima", minima}};
 }
@@ -142,16 +163,19 @@ std::string explanation_json(const std::vector<Explanation>& rules) {
 
 std::string race_json(const RaceResult& result) {
   const Race& race = result.race;
+  const std::vector<double> heights =
+      heights_over(parse_formula(race.surface.formula), result.view, terrain_side);
+  const int digits = digits_to_draw(result.view, heights);
   Forms forms;
   Json racers = Json::array();
   for (const Racer& racer : result.racers) {
-    racers.push_back(racer_json(racer, forms));
+    racers.push_back(racer_json(racer, digits, forms));
   }
   return json_text({{"name", race.surface.name},
                     {"formula", race.surface.formula},
                     {"steps", race.steps},
                     {"noise", race.noise},
-                    {"terrain", terrain_json(race.surface, result.view)},
+                    {"terrain", terrain_json(race.surface, result.view, heights, digits)},
                     {"forms", forms.json()},
                     {"racers", std::move(racers)}});
 }

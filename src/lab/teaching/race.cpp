@@ -12,13 +12,14 @@ namespace {
 constexpr std::array slider_rates{1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3,  0.01,  0.03,  0.1,
                                   0.3,  1.0,  3.0,  10.0, 30.0, 100.0, 300.0, 1000.0};
 
-// A long race keeps its opening steps, and others evenly spread, so that its page stays small.
+// A long race explains only its opening steps, and others evenly spread, to keep its page small.
+// Its path has every step, since a sample of a zigzag can look like a straight line.
 constexpr Index opening_steps = 100;
 constexpr Index later_steps = 150;
 
 constexpr double farthest = 1e6;  // in units of the start's size; a run beyond that has diverged
 
-bool is_kept(Index step, Index steps) {
+bool is_explained(Index step, Index steps) {
   const Index gap = pieces_in(std::max<Index>(steps - opening_steps, 1), later_steps);
   return step <= opening_steps || (steps - step) % gap == 0;
 }
@@ -99,8 +100,9 @@ class Runner {
     run_.mean_loss += slope.loss / static_cast<double>(race_.steps);
     run_.late_loss +=
         t > race_.steps - late_steps ? slope.loss / static_cast<double>(late_steps) : 0;
-    if (run_.diverged || is_kept(t, race_.steps)) {
-      run_.path.push_back({t, point(), slope.loss, {last_move(t, 0), last_move(t, 1)}});
+    run_.path.push_back({t, point(), slope.loss});
+    if (run_.diverged || is_explained(t, race_.steps)) {
+      run_.path.back().moves = {last_move(t, 0), last_move(t, 1)};
     }
   }
 

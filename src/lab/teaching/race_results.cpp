@@ -12,7 +12,7 @@ std::string race_summary(const RaceResult& result) {
     rows.push_back(
         {racer.label, to_text(run.lr), racer.rate_given ? "given" : "best",
          rounded_text(end.point.x, 6), rounded_text(end.point.y, 6),
-         run.diverged ? concat_text("diverged at step ", end.step) : rounded_text(end.loss, 3)});
+         run.diverged ? concat_text("diverged at step ", end.step) : rounded_text(end.loss, 4)});
   }
   return table_text(rows);
 }

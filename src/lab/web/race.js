@@ -4,7 +4,8 @@
 "use strict";
 
 /**
- * A waypoint is a step, x, y and the loss. `moves` has those of x and y for each but the first.
+ * A waypoint is a step, x, y and the loss. `moves` has an entry for each: those of x and y, or
+ * nothing for the start and for the steps of a long race that are not explained.
  * @typedef {[number, number, number, number]} Waypoint
  * @typedef {{lr: number, diverged: boolean, path: Waypoint[], moves: Move[][]}} Run
  * @typedef {{label: string, options: Record<string, number>, slots: string[], rateGiven: boolean,
@@ -23,6 +24,11 @@ function byId(id) {
 /** @param {Partial<HTMLInputElement>} properties */
 function input(properties) {
   return Object.assign(document.createElement("input"), properties);
+}
+
+/** @param {Run} run */
+function explainedSteps(run) {
+  return [...run.moves.keys()].filter((step) => run.moves[step].length > 0);
 }
 
 /** One rule's row of the table, with its switch and its slider. */
@@ -80,9 +86,9 @@ class RacePage {
     this.explained = /** @type {HTMLSelectElement} */ (byId("explained"));
     this.explained.append(...race.racers.map((racer) => new Option(racer.label)));
 
-    // The scrubber stops at each step that some run has kept.
-    const paths = race.racers.flatMap((racer) => racer.runs.flatMap((run) => run.path));
-    this.stops = [...new Set(paths.map(([step]) => step))].sort((a, b) => a - b);
+    // The scrubber stops at each step that some run explains.
+    const explained = race.racers.flatMap((racer) => racer.runs.flatMap(explainedSteps));
+    this.stops = [...new Set([0, ...explained])].sort((a, b) => a - b);
     this.scrubber = /** @type {HTMLInputElement} */ (byId("scrubber"));
     this.scrubber.max = `${this.stops.length - 1}`;
     this.scrubber.value = this.scrubber.max;
@@ -166,10 +172,10 @@ class RacePage {
    * @param {number} step
    */
   showArithmetic(row, step) {
-    const { run, reached } = row.lane(step);
-    const [t] = reached[reached.length - 1];
+    const { run } = row;
+    const t = Math.max(0, ...explainedSteps(run).filter((at) => at <= step));
     const constants = { ...row.racer.options, lr: run.lr, t };
-    const columns = run.moves[reached.length - 1].map((move, axis) => element("div", [
+    const columns = run.moves[t].map((move, axis) => element("div", [
       element("h3", [`Step ${t}, along ${axis === 0 ? "x" : "y (which the rule also calls x)"}`]),
       ...moveNodes(move, this.race.forms, row.racer.slots, constants)]));
     byId("arithmetic").replaceChildren(
