@@ -11,13 +11,36 @@
 namespace gradus::lab {
 namespace {
 
+constexpr auto way_out = "To run each process on its own, set GRADUS_RANKS=apart";
+
+std::optional<int> number_in(const char* variable) {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? std::optional(std::atoi(text)) : std::nullopt;
+}
+
+// The fewest processes that a launcher has started, or none if this one is known to be alone.
 // Starting MPI takes a third of a second and opens sockets, so a lone process does without.
-bool under_a_launcher() {
-  const auto counts_several = [](const char* name) {
-    const char* count = std::getenv(name);
-    return count != nullptr && std::string_view(count) != "1";
-  };
-  return counts_several("OMPI_COMM_WORLD_SIZE") || counts_several("PMI_SIZE");  // Open MPI, MPICH
+std::optional<int> launched_count() {
+  if (const char* choice = std::getenv("GRADUS_RANKS"); choice != nullptr && *choice != '\0') {
+    throw_unless(std::string_view(choice) == "apart",
+                 "GRADUS_RANKS must be 'apart' or unset, but it is '", choice, "'");
+    return std::nullopt;
+  }
+  // Open MPI; MPICH and Intel MPI; MVAPICH; Slurm's srun. It comes last, as the others may run
+  // inside it. SLURM_NTASKS would not do: a batch script has it too, and is one process.
+  for (const char* variable :
+       {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const std::optional<int> count = number_in(variable)) {
+      return *count > 1 ? count : std::nullopt;
+    }
+  }
+  // Other launchers tell a process only its rank.
+  for (const char* variable : {"PMIX_RANK", "PMI_RANK"}) {
+    if (const std::optional<int> rank = number_in(variable)) {
+      return *rank + 1;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -39,13 +62,20 @@ void in_pieces(Index count, const auto& transfer) {
 }  // namespace
 
 // No call's status is checked, because by default a failure of MPI ends the job itself.
-Ranks::Ranks() : launched_(under_a_launcher()) {
+Ranks::Ranks() : launched_(launched_count().has_value()) {
   if (launched_) {
     int threading = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threading);
     throw_unless(threading >= MPI_THREAD_SERIALIZED, "this MPI library does not allow threads");
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &count_);
+    if (count_ < launched_count()) {
+      MPI_Finalize();
+      throw_error(
+          "a launcher started several processes, but MPI did not join them; use the mpirun "
+          "of the MPI that Gradus was built with, or srun --mpi=pmix. ",
+          way_out);
+    }
   }
 }
 
@@ -95,10 +125,11 @@ std::optional<std::vector<double>> Ranks::receive() {
 
 #else
 
-Ranks::Ranks() : launched_(under_a_launcher()) {
+Ranks::Ranks() : launched_(launched_count().has_value()) {
   throw_unless(!launched_,
                "an MPI launcher started this process, but Gradus was built without "
-               "MPI; install libopenmpi-dev and build it again");
+               "MPI; install libopenmpi-dev and build it again. ",
+               way_out);
 }
 
 Ranks::~Ranks() = default;

@@ -7,12 +7,12 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import FOREVER, GRADUS, RUN_FILES, ProgramTest, read_until
+from harness import FAILURE, FOREVER, GRADUS, RUN_FILES, ProgramTest, read_until
 
 MPIRUN = os.environ["MPIRUN"]
 LOCAL = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_oob_tcp_if_include": "lo",
          "OMPI_MCA_btl_vader_single_copy_mechanism": "none", "OMPI_MCA_mpi_yield_when_idle": "1",
-         "OMP_NUM_THREADS": "1"}
+         "OMP_NUM_THREADS": "1", "OMPI_MCA_ess_singleton_isolated": "1"}
 LAUNCH = ["--oversubscribe", "--bind-to", "none"]
 if os.geteuid() == 0:
     LAUNCH.append("--allow-run-as-root")
@@ -27,7 +27,7 @@ class UnderMpirun(ProgramTest):
         super().setUp()
         self.make_images(count=90)  # its last batch has two rows, which leaves a rank idle
 
-    def launch(self, *ranks):
+    def launch(self, *ranks, wrapper=()):
         """Starts a rank for each text of arguments. All but the first work in another folder."""
         (self.folder / "elsewhere").mkdir(exist_ok=True)
         if not (self.folder / "elsewhere/images").exists():
@@ -35,7 +35,7 @@ class UnderMpirun(ProgramTest):
         command = [MPIRUN, *LAUNCH]
         for rank, arguments in enumerate(ranks):
             command += [":", "-wdir", self.folder / "elsewhere"] if rank else []
-            command += ["-n", "1", GRADUS, *shlex.split(arguments)]
+            command += ["-n", "1", *wrapper, GRADUS, *shlex.split(arguments)]
         process = subprocess.Popen(command, cwd=self.folder, env=os.environ | LOCAL, text=True,
                                    stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                                    stderr=subprocess.PIPE)
@@ -107,6 +107,25 @@ class UnderMpirun(ProgramTest):
             call = f"{command} --epochs 1 --model softmax --out out"
             _, progress = self.finish(f"{call} --data images", f"{call} {change}", succeeds=False)
             self.assertIn(f"gradus: rank 1 differs from rank 0 in its {cause}", progress)
+
+    def test_ranks_that_only_pmix_or_slurm_tells_of_are_one_job(self):
+        for out, slurm in (("pmix", []), ("srun", ["SLURM_STEP_NUM_TASKS=2"])):
+            process = self.launch(*2 * [f"train {PLAIN} --epochs 1 --out {out}"],
+                                  wrapper=["env", "-u", "OMPI_COMM_WORLD_SIZE", *slurm])
+            output, progress = process.communicate()
+            self.assertIn("ranks: 2,", progress)
+            self.assertEqual(output.count("Report: "), 1)
+
+    def test_processes_that_mpi_does_not_join_are_refused_unless_meant_to_run_apart(self):
+        train = f"train {PLAIN} --epochs 1"
+        for variable in ("SLURM_STEP_NUM_TASKS", "PMI_SIZE", "MV2_COMM_WORLD_SIZE"):
+            self.refused(train, FAILURE, "MPI did not join them", **LOCAL, **{variable: "2"})
+            self.call(train, GRADUS_RANKS="apart", **{variable: "2"})
+        self.refused(train, FAILURE, "GRADUS_RANKS must be", GRADUS_RANKS="yes")
+
+    def test_a_batch_script_or_a_single_task_is_alone(self):
+        self.call(f"train {PLAIN} --epochs 1", SLURM_NTASKS="4", SLURM_PROCID="0")
+        self.call(f"train {PLAIN} --epochs 1", SLURM_STEP_NUM_TASKS="1", PMIX_RANK="0")
 
     def test_divergence_is_reported_once(self):
         _, progress = self.finish(*2 * [f"train {PLAIN} --epochs 9 --optimizer sgd:1e38 --out out"],

@@ -6,14 +6,14 @@
 
 namespace gradus::lab {
 
-/// The processes that `mpirun` started, or this one alone if nothing did. It starts and ends MPI,
-/// so a program makes only one. Its calls may come from any thread, but must not overlap.
+/// The processes that `mpirun` or `srun` started, or this one alone. It starts and ends MPI, so a
+/// program makes only one. Its calls may come from any thread, but must not overlap.
 ///
 /// When an error destroys it, it leaves MPI unfinished. The launcher then ends the other ranks as
 /// this one exits, where they would otherwise wait for it for ever.
 class Ranks final : public Replicas {
  public:
-  /// Throws under `mpirun` if Gradus was built without MPI.
+  /// Throws under a launcher if MPI cannot join its processes, or Gradus was built without MPI.
   Ranks();
   ~Ranks() override;
   Ranks(const Ranks&) = delete;
