@@ -16,6 +16,7 @@ nlohmann-json3-dev         nlohmann-json        -
 zlib1g-dev                 -                    -
 libcli11-dev               cli11                -
 libcsv-dev                 libcsv               -
+libjpeg-dev                jpeg-turbo           -
 libexif-dev                libexif              -
 libutf8proc-dev            utf8proc             -
 libhowardhinnant-date-dev  howard-hinnant-date  -
@@ -48,8 +49,9 @@ is_downloaded() {
 }
 
 downloads=() by_hand=()
+advice="Not installed for you, so provide your system's equivalents of:"
 
-# For a package that the system's package manager does not offer.
+# For a package that the system's package manager does not offer, or may not install.
 lacks() {
   local name
   name=$(look_up "$1" 3)
@@ -63,8 +65,13 @@ with_apt() {
       is_downloaded "$package" || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
+  (($(id -u) == 0)) || as_root=(sudo)
+  if ! "${as_root[@]}" true 2>/dev/null; then
+    for package in "${missing[@]}"; do lacks "$package"; done
+    advice="Installing needs root, and sudo is absent or refused. Ask for: apt-get install"
+    return
+  fi
   echo "Installing with apt-get: ${missing[*]}" >&2
-  ((EUID == 0)) || as_root=(sudo)
   "${as_root[@]}" apt-get update -qq
   for package in "${missing[@]}"; do
     if [[ $(apt-cache show "$package" 2>/dev/null) ]]; then
@@ -107,7 +114,7 @@ else
 fi
 
 if ((${#by_hand[@]} > 0)); then
-  echo "Not installed for you, so provide your system's equivalents of: ${by_hand[*]}" >&2
+  echo "$advice ${by_hand[*]}" >&2
 fi
 if ((${#downloads[@]} > 0)); then
   python3 "$here/download.py" "${downloads[@]}"

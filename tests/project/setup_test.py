@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import sys
 import threading
 import unittest
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -126,7 +127,8 @@ class Run(SetupTest):
         self.assertEqual(result.returncode, 0, result.stderr)
         (formulae,) = self.calls("brew install")
         self.assertLessEqual({"libomp", "meson", "pkgconf", "nlohmann-json", "cli11", "libcsv",
-                              "libexif", "utf8proc", "howard-hinnant-date", "catch2"}, set(formulae))
+                              "libexif", "utf8proc", "howard-hinnant-date", "jpeg-turbo",
+                              "catch2"}, set(formulae))
         self.assertNotIn("eigen", formulae)
         self.assertIn(f"Installing with Homebrew: {' '.join(formulae)}\n", result.stderr)
         self.assertIn("equivalents of: chromium\n", result.stderr)
@@ -155,6 +157,31 @@ class Run(SetupTest):
         self.call("./run", "build")
         self.assertEqual(self.calls("apt-get"), [])
         self.assertEqual(len(self.requests), 1)
+
+    def check_without_root(self) -> None:
+        self.mock("uname", "echo Linux")
+        self.mock("id", "echo 1000")
+        self.mock("dpkg-query",
+                  'case $4 in libcsv-dev | libjs-chart.js) exit 1 ;; *) printf installed ;; esac')
+        result = self.attempt("./run", "build")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn("apt-get install libcsv-dev\n", result.stderr)
+        self.assertEqual(self.calls("apt-get"), [])
+        self.assertEqual(self.calls("meson"), [["setup", "build"]])
+        self.check_downloads(["chartjs/chart.min.js"])
+
+    def test_without_sudo_it_downloads_what_it_can_and_lists_the_rest(self) -> None:
+        mocks = self.folder / "mocks"
+        (mocks / "sudo").unlink()
+        for tool in ("bash", "dirname", "awk"):
+            (mocks / tool).symlink_to(str(shutil.which(tool)))
+        self.mock("python3", f'exec "{sys.executable}" "$@"')
+        self.environment["PATH"] = str(mocks)
+        self.check_without_root()
+
+    def test_so_it_does_where_sudo_refuses(self) -> None:
+        self.mock("sudo", "exit 1")
+        self.check_without_root()
 
     def test_the_scripts_use_nothing_that_came_after_bash_3(self) -> None:
         later = r"mapfile|readarray|coproc|(declare|local) -[Agn]|\$\{\w+(,,|\^\^)|\|&|&>>|;;&"
