@@ -87,8 +87,10 @@ meson.override_dependency('gradus', gradus_dep)
 lab_option = get_option('lab').disable_auto_if(meson.is_subproject())
 lab_option = lab_option.require(get_option('files'), error_message: 'it needs files=true')
 zlib = dependency('zlib', required: lab_option)
+jpeg = dependency('libjpeg', required: lab_option)
 exif = dependency('libexif', required: lab_option)
 utf8proc = dependency('libutf8proc', required: lab_option)
+iconv = dependency('iconv', required: lab_option)
 cli11 = dependency('CLI11', include_type: 'system', required: lab_option)
 
 if lab_option.allowed() and homebrew != '' and fs.is_dir(homebrew / 'libcsv')
@@ -127,7 +129,7 @@ lab_option = lab_option.require(
   ),
 )
 
-reader_libraries = [zlib, stb, exif, csv, utf8proc, dependency('iconv', required: lab_option)]
+reader_libraries = [zlib, jpeg, stb, exif, csv, utf8proc, iconv]
 builds_lab = lab_option.allowed() and cli11.found() and has_date
 foreach needed : reader_libraries
   builds_lab = builds_lab and needed.found()

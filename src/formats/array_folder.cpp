@@ -53,6 +53,12 @@ Tensor read_array(const fs::path& path) {
   return is_npy_file(path) ? read_npy(path) : read_idx(path);
 }
 
+bool holds_truth_values(const Tensor& bytes) {
+  const Array values = bytes.array().contiguous();
+  const auto* first = values.data<std::uint8_t>();
+  return std::all_of(first, first + values.numel(), [](std::uint8_t value) { return value <= 1; });
+}
+
 Tensor read_labels(const fs::path& path, Index images) {
   const Tensor labels = read_array(path).to(DType::f64).flatten();
   throw_unless(labels.shape() == Shape{images},
@@ -68,7 +74,7 @@ Tensor read_labels(const fs::path& path, Index images) {
 
 Dataset read_test_set(const fs::path& images_path, const fs::path& labels_path,
                       const Tensor& training_images) {
-  const Tensor images = read_sample_array(images_path);
+  const Tensor images = read_sample_array(images_path, training_images.dtype() == DType::u8);
   throw_unless(images.shape().without(0) == training_images.shape().without(0),
                "its training images are ", training_images.shape().without(0),
                ", but its test images are ", images.shape().without(0));
@@ -86,12 +92,12 @@ bool holds_arrays(const fs::path& folder) {
   });
 }
 
-Tensor read_sample_array(const fs::path& path) {
+Tensor read_sample_array(const fs::path& path, bool takes_pixels) {
   Tensor images = read_array(path);
   throw_unless(
       images.dim() >= 2 && images.dim() <= 4 && images.numel() > 0, path.filename().string(),
       " must hold at least one sample, of one to three axes, but its shape is ", images.shape());
-  if (images.dtype() != DType::u8) {
+  if (images.dtype() != DType::u8 || (!takes_pixels && holds_truth_values(images))) {
     images = images.to(DType::f32);
     const Tensor sound = is_finite(images).flatten(1).all(1);
     throw_unless(sound.all().item<bool>(), path.filename().string(), ": the image at position ",
@@ -104,7 +110,7 @@ Tensor read_sample_array(const fs::path& path) {
   return channels_last ? images.permute({0, 3, 1, 2}) : images;
 }
 
-Task read_array_folder(const fs::path& folder) {
+Task read_array_folder(const fs::path& folder, const std::optional<Schema>& trained) {
   const fs::path train_images = find_file(folder, {"train"}, {"images", "-x-"});
   const fs::path train_labels = find_file(folder, {"train"}, {"labels", "-y-"});
   const fs::path test_images = find_file(folder, {"test", "t10k"}, {"images", "-x-"});
@@ -120,7 +126,7 @@ Task read_array_folder(const fs::path& folder) {
     check_found(test_labels, "t10k-labels-idx1-ubyte");
   }
 
-  const Tensor images = read_sample_array(train_images);
+  const Tensor images = read_sample_array(train_images, trained && trained->pixels);
   const Dataset given(images, read_labels(train_labels, images.size(0)));
   const Split sets = has_test ? Split{given, read_test_set(test_images, test_labels, images)}
                               : hold_out(given, test_share);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "formats/cell_text.hpp"
+#include "formats/image_file.hpp"
 #include "formats/message_text.hpp"
 #include "formats/text_file.hpp"
 #include "gradus/formats/image.hpp"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr Index largest_default_side = 64;
 constexpr Index largest_side = 4096;
+constexpr int wide_range = 1 << 14;  // of 16-bit values; their high bytes then have 64 levels
 constexpr Index cost_of_an_image = Index{1} << 24;  // any is worth a thread
 
 // What systems leave behind, such as ".DS_Store", "._1.jpg" and the thumbnails of a NAS.
@@ -118,7 +120,30 @@ Shape Gallery::choose_shape(Pictures& pictures, std::optional<Index> size) {
   return {channels, side, side};
 }
 
-Tensor Gallery::decode(Pictures& pictures, const Shape& shape) {
+PixelRange Gallery::choose_range(Pictures& pictures) {
+  std::vector<std::optional<PixelRange>> ranges(pictures.size());
+  try_each(pictures, [&](Index i) { ranges[i] = read_pixel_range(pictures[i].path); });
+  drop_failures(pictures);
+  std::optional<PixelRange> used;
+  Index measured = 0;
+  for (const std::optional<PixelRange>& range : ranges) {
+    if (range) {
+      used = covering(used, *range);
+      ++measured;
+    }
+  }
+  if (used && measured < std::ssize(pictures)) {
+    used->black = 0;  // as it is in the 8-bit pictures beside them
+  }
+  if (!used || used->white == used->black || used->white - used->black >= wide_range) {
+    return {};
+  }
+  notes_.push_back(concat_text("16-bit images: ", used->black, " is taken as black, and ",
+                               used->white, " as white"));
+  return *used;
+}
+
+Tensor Gallery::decode(Pictures& pictures, const Shape& shape, PixelRange range) {
   const Index count = std::ssize(pictures);
   const Index bytes = shape.product();
   throw_unless(count * bytes <= most_input_bytes, count, " images of ", shape,
@@ -126,7 +151,7 @@ Tensor Gallery::decode(Pictures& pictures, const Shape& shape) {
                " GiB; give a smaller --size");
   const Array all = Array::empty(shape.with_inserted(0, count), DType::u8, {0, 2, 3, 1});
   try_each(pictures, [&](Index i) {
-    const Array image = read_image(pictures[i].path, shape).array().in_order({1, 2, 0});
+    const Array image = read_image(pictures[i].path, shape, range).array().in_order({1, 2, 0});
     std::copy_n(image.data(), bytes, all.data() + i * bytes);
   });
   Index kept = 0;

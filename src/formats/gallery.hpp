@@ -29,8 +29,11 @@ class Gallery {
   // Small pictures of one size stay as they are. Others become squares of their usual size.
   Shape choose_shape(Pictures& pictures, std::optional<Index> size);
 
+  // One range for all 16-bit pictures, so that a dark one stays darker than a bright one.
+  PixelRange choose_range(Pictures& pictures);
+
   // [pictures, shape...], with the channels last in memory. Unreadable ones leave the list.
-  Tensor decode(Pictures& pictures, const Shape& shape);
+  Tensor decode(Pictures& pictures, const Shape& shape, PixelRange range);
 
   // The path from the root.
   std::string name_of(const fs::path& path) const;

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 
+#include "formats/image_file.hpp"
 #include "formats/input_file.hpp"
 #include "gradus/ops/indexing.hpp"
 
@@ -18,48 +18,60 @@ constexpr Index most_pixels = 250'000'000;
 constexpr Index most_file_bytes = Index{1} << 30;
 constexpr int white = 255;
 
-struct Header {
-  int width = 0;
-  int height = 0;
-  int channels = 0;  // grey, grey and alpha, colour, or colour and alpha
-};
-
-// Enough of a file's first bytes to tell its format.
-std::string read_start(const std::string& path) {
-  std::string start(32, '\0');
-  InputFile(path).read(start.data(), std::ssize(start));
-  throw_unless(
-      start.starts_with("\x89PNG") || start.starts_with("\xff\xd8") || start.starts_with("BM"),
-      "it is not a PNG, JPEG or BMP image");
-  return start;
+bool is_png(std::string_view file) {
+  return file.starts_with("\x89PNG");
 }
 
-// The smallest file, in the format of `start`, that can hold such a picture.
-Index least_bytes(std::string_view start, Index width, Index height) {
-  if (start.starts_with("\x89PNG")) {
+bool is_jpeg(std::string_view file) {
+  return file.starts_with("\xff\xd8");
+}
+
+const stbi_uc* bytes_of(std::string_view file) {
+  return reinterpret_cast<const stbi_uc*>(file.data());
+}
+
+std::string read_file(const std::string& path) {
+  std::string start(4, '\0');
+  InputFile(path).read(start.data(), std::ssize(start));
+  throw_unless(is_png(start) || is_jpeg(start) || start.starts_with("BM"),
+               "it is not a PNG, JPEG or BMP image");
+  return InputFile(path).read_all(most_file_bytes);
+}
+
+// The smallest file, in the format of this one, that can hold such a picture.
+Index least_bytes(std::string_view file, Index width, Index height) {
+  if (is_png(file)) {
     return width * height / 8 / 1032;  // a bit a pixel, at deflate's best ratio
   }
-  if (start.starts_with("\xff\xd8")) {
+  if (is_jpeg(file)) {
     return width * height / 64 / 8;  // a bit for each block of 8x8
   }
-  const auto u16_at = [&](int i) { return (start[i] & 0xFF) | (start[i + 1] & 0xFF) << 8; };
-  const Index first_pixel = u16_at(10);
+  const auto u16_at = [&](Index i) {
+    throw_unless(i + 1 < std::ssize(file), damaged_image);
+    return bytes_of(file)[i] | bytes_of(file)[i + 1] << 8;
+  };
+  const Index first_pixel = u16_at(10) + (Index{u16_at(12)} << 16);
   const Index bits_per_pixel = u16_at(u16_at(14) == 12 ? 24 : 28);  // the oldest header is shorter
   return first_pixel + height * 4 * pieces_in(width * bits_per_pixel, 32);
 }
 
-// stb_image believes a header, and makes up the pixels that a file lacks.
-Header read_header(const std::string& path) {
-  const std::string start = read_start(path);
-  Header header;
-  throw_unless(stbi_info(path.c_str(), &header.width, &header.height, &header.channels) != 0,
+ImageHeader read_png_or_bmp_header(std::string_view file) {
+  int width = 0;
+  int height = 0;    // negative in a BMP that is stored from the top
+  int channels = 0;  // grey, grey and alpha, colour, or colour and alpha
+  throw_unless(stbi_info_from_memory(bytes_of(file), file.size(), &width, &height, &channels) != 0,
                "its header is damaged, or claims too many pixels");
-  header.height = std::abs(header.height);  // negative in a BMP that is stored from the top
+  return {width, std::abs(height), channels <= 2 ? 1 : 3,
+          is_png(file) ? check_png_chunks(file) : ""};
+}
+
+// A decoder takes the memory that a header asks for, and stb_image makes up what a BMP lacks.
+ImageHeader read_header(std::string_view file) {
+  ImageHeader header = is_jpeg(file) ? read_jpeg_header(file) : read_png_or_bmp_header(file);
   const Index pixels = Index{header.width} * header.height;
   throw_unless(pixels > 0 && pixels <= most_pixels, "it claims ", header.width, "x", header.height,
                " pixels, and the limit is ", most_pixels);
-  throw_unless(least_bytes(start, header.width, header.height) <=
-                   static_cast<Index>(std::filesystem::file_size(path)),
+  throw_unless(least_bytes(file, header.width, header.height) <= std::ssize(file),
                "it is too short for its ", header.width, "x", header.height, " pixels");
   return header;
 }
@@ -71,7 +83,7 @@ struct Orientation {
   bool flips_columns = false;
 };
 
-Orientation read_orientation(const std::string& file) {
+Orientation read_orientation(const ImageHeader& header) {
   constexpr std::array<Orientation, 9> by_tag{{{},
                                                {},
                                                {.flips_columns = true},
@@ -81,9 +93,11 @@ Orientation read_orientation(const std::string& file) {
                                                {.transposes = true, .flips_columns = true},
                                                {true, true, true},
                                                {.transposes = true, .flips_rows = true}}};
+  if (header.exif.empty()) {
+    return {};
+  }
   const std::unique_ptr<ExifData, decltype(&exif_data_unref)> exif(
-      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(file.data()), file.size()),
-      exif_data_unref);
+      exif_data_new_from_data(bytes_of(header.exif), header.exif.size()), exif_data_unref);
   const ExifEntry* entry =
       exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
   if (entry == nullptr || entry->size < sizeof(ExifShort)) {
@@ -91,6 +105,29 @@ Orientation read_orientation(const std::string& file) {
   }
   const ExifShort tag = exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
   return tag < by_tag.size() ? by_tag[tag] : Orientation();
+}
+
+// Each pixel is `channels` values and an alpha, since only decoding finds a PNG's transparent
+// colour.
+template <class Value>
+Pixels decode_with_alpha(std::string_view file, Index channels,
+                         Value* (*load)(const stbi_uc*, int, int*, int*, int*, int)) {
+  ImageHeader known;
+  Value* values =
+      load(bytes_of(file), file.size(), &known.width, &known.height, &known.channels, channels + 1);
+  throw_unless(values != nullptr, damaged_image);
+  return {reinterpret_cast<stbi_uc*>(values), stbi_image_free};
+}
+
+// From 16 bits to 8, in place. With the whole range, that keeps each value's high byte.
+void narrow(stbi_uc* pixels, Index count, Index channels, PixelRange range) {
+  const auto* values = reinterpret_cast<const stbi_us*>(pixels);
+  for (Index i = 0; i < count * (channels + 1); ++i) {
+    const bool is_alpha = i % (channels + 1) == channels;
+    const auto [low, high] = is_alpha ? PixelRange() : range;
+    const int above_low = std::clamp<int>(values[i], low, high) - low;
+    pixels[i] = std::min(above_low * 256 / (high - low), white);
+  }
 }
 
 // Drops the alpha that follows each pixel's `channels` values, in place.
@@ -104,9 +141,20 @@ void lay_on_white(stbi_uc* pixels, Index count, Index channels) {
   }
 }
 
+Pixels decode_png_or_bmp(std::string_view file, Index count, Index channels, PixelRange range) {
+  const bool has_16_bits = stbi_is_16_bit_from_memory(bytes_of(file), file.size()) != 0;
+  Pixels pixels = has_16_bits ? decode_with_alpha(file, channels, stbi_load_16_from_memory)
+                              : decode_with_alpha(file, channels, stbi_load_from_memory);
+  if (has_16_bits) {
+    narrow(pixels.get(), count, channels, range);
+  }
+  lay_on_white(pixels.get(), count, channels);
+  return pixels;
+}
+
 // The largest middle part with the proportions of `result`, [height, width, channels], scaled to
 // it.
-void crop_and_scale(const stbi_uc* pixels, const Header& source, const Array& result) {
+void crop_and_scale(const stbi_uc* pixels, const ImageHeader& source, const Array& result) {
   const Index height = result.shape()[0];
   const Index width = result.shape()[1];
   const Index channels = result.shape()[2];
@@ -133,30 +181,44 @@ void crop_and_scale(const stbi_uc* pixels, const Header& source, const Array& re
 }  // namespace
 
 Shape read_image_shape(const std::string& path) {
-  const Header header = read_header(path);
-  return {header.channels <= 2 ? 1 : 3, header.height, header.width};
+  const ImageHeader header = read_header(read_file(path));
+  return read_orientation(header).transposes ? Shape{header.channels, header.width, header.height}
+                                             : Shape{header.channels, header.height, header.width};
 }
 
-Tensor read_image(const std::string& path, const Shape& shape) {
+std::optional<PixelRange> read_pixel_range(const std::string& path) {
+  if (stbi_is_16_bit(path.c_str()) == 0) {
+    return std::nullopt;
+  }
+  const std::string file = read_file(path);
+  const ImageHeader header = read_header(file);
+  const Pixels pixels = decode_with_alpha(file, header.channels, stbi_load_16_from_memory);
+  const auto* pixel = reinterpret_cast<const stbi_us*>(pixels.get());
+  std::optional<PixelRange> range;
+  for (Index i = 0; i < Index{header.width} * header.height; ++i, pixel += header.channels + 1) {
+    if (const stbi_us* alpha = pixel + header.channels; *alpha > 0) {
+      const auto [lowest, highest] = std::minmax_element(pixel, alpha);
+      range = covering(range, {*lowest, *highest});
+    }
+  }
+  return range;
+}
+
+Tensor read_image(const std::string& path, const Shape& shape, PixelRange range) {
   throw_unless(
       shape.size() == 3 && (shape[0] == 1 || shape[0] == 3) && shape[1] > 0 && shape[2] > 0,
       "read_image: the shape must be [1 or 3, height, width], but it is ", shape);
-  Header header = read_header(path);
-  const std::string file = InputFile(path).read_all(most_file_bytes);
-  const bool is_jpeg = file.starts_with('\xff');
-  // Only decoding finds a PNG's transparent colour, so all but JPEGs are read with an alpha.
-  const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> pixels(
-      stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(file.data()), file.size(),
-                            &header.width, &header.height, &header.channels,
-                            shape[0] + (is_jpeg ? 0 : 1)),
-      stbi_image_free);
-  throw_unless(pixels != nullptr, "it is damaged or cut short");
-  if (!is_jpeg) {
-    lay_on_white(pixels.get(), Index{header.width} * header.height, shape[0]);
-  }
+  throw_unless(0 <= range.black && range.black < range.white && range.white <= PixelRange().white,
+               "read_image: the range must rise within 0 to 65535, but it is ", range.black, " to ",
+               range.white);
+  const std::string file = read_file(path);
+  const ImageHeader header = read_header(file);
+  const Pixels pixels =
+      is_jpeg(file) ? decode_jpeg(file, shape[0])
+                    : decode_png_or_bmp(file, Index{header.width} * header.height, shape[0], range);
 
   // Turning the picture costs least once it is small.
-  const Orientation turn = is_jpeg ? read_orientation(file) : Orientation();
+  const Orientation turn = read_orientation(header);
   const Array small = Array::empty(
       {shape[turn.transposes ? 2 : 1], shape[turn.transposes ? 1 : 2], shape[0]}, DType::u8);
   crop_and_scale(pixels.get(), header, small);

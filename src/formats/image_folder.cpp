@@ -72,14 +72,15 @@ void check_classes(const Pictures& pictures) {
       ". ", image_layout_help);
 }
 
-}  // namespace
-
+// The shape that a trained model needs its images in; an error if it takes none.
 Shape image_shape_of(const Schema& schema) {
   throw_unless(schema.pixels && schema.sample_shape.size() == 3,
                "the model was not trained on pictures, so it needs a ",
                schema.features.empty() ? "NumPy array" : "table");
   return schema.sample_shape;
 }
+
+}  // namespace
 
 Task read_image_folder(const fs::path& folder, const DataOptions& options) {
   Notes notes;
@@ -104,11 +105,13 @@ Task read_image_folder(const fs::path& folder, const DataOptions& options) {
 
   const Shape shape = options.schema && !options.size ? image_shape_of(*options.schema)
                                                       : gallery.choose_shape(train, options.size);
-  const Tensor images = gallery.decode(train, shape);
+  const PixelRange range =
+      options.schema ? options.schema->pixel_range : gallery.choose_range(train);
+  const Tensor images = gallery.decode(train, shape, range);
   check_classes(train);
   const std::vector<std::string> class_names = class_names_of(train);
   const auto read = [&](Pictures& pictures) {
-    const Tensor inputs = gallery.decode(pictures, shape);
+    const Tensor inputs = gallery.decode(pictures, shape, range);
     return Dataset(inputs, labels_of(pictures, class_names));
   };
   const Dataset given(images, labels_of(train, class_names));
@@ -125,6 +128,7 @@ Task read_image_folder(const fs::path& folder, const DataOptions& options) {
   if (!validation.empty()) {
     task.validation = read(validation);
   }
+  task.schema.pixel_range = range;
   task.test_origins.kind = "file";
   for (const Picture& picture : test) {
     task.test_origins.names.push_back(gallery.name_of(picture.path));
@@ -134,12 +138,13 @@ Task read_image_folder(const fs::path& folder, const DataOptions& options) {
   return task;
 }
 
-Samples read_image_samples(const fs::path& file_or_folder, const Shape& shape) {
+Samples read_image_samples(const fs::path& file_or_folder, const Schema& schema) {
+  const Shape shape = image_shape_of(schema);
   Gallery gallery(file_or_folder);
   const bool is_folder = fs::is_directory(file_or_folder);
   Pictures pictures = is_folder ? gallery.list(file_or_folder) : Pictures{{file_or_folder}};
   throw_unless(!pictures.empty(), "it holds no PNG, JPEG or BMP images");
-  const Tensor images = gallery.decode(pictures, shape);
+  const Tensor images = gallery.decode(pictures, shape, schema.pixel_range);
   Origins origins{"file"};
   for (const Picture& picture : pictures) {
     origins.names.push_back(picture.path);

@@ -34,19 +34,17 @@ Table read_table_for(const std::string& path, const TableOptions& options,
 
 bool is_npy_file(const fs::path& path);
 bool holds_arrays(const fs::path& folder);
-Task read_array_folder(const fs::path& folder);
+Task read_array_folder(const fs::path& folder, const std::optional<Schema>& trained = {});
 
-// Bytes stay bytes, and anything else becomes f32. Images get their channels first.
-Tensor read_sample_array(const fs::path& path);
+// Bytes stay bytes, and anything else becomes f32. Images get their channels first. Bytes that are
+// all 0 or 1 are no pixels but truth values, and become f32 too, unless the model `takes_pixels`.
+Tensor read_sample_array(const fs::path& path, bool takes_pixels);
 
 bool holds_cifar(const fs::path& folder);
 Task read_cifar_folder(const fs::path& folder, const std::string& target);
 
-// The shape that a trained model needs its images in; an error if it takes none.
-Shape image_shape_of(const Schema& schema);
-
 bool is_image_file(const fs::path& path);
 Task read_image_folder(const fs::path& folder, const DataOptions& options);
-Samples read_image_samples(const fs::path& file_or_folder, const Shape& shape);
+Samples read_image_samples(const fs::path& file_or_folder, const Schema& schema);
 
 }  // namespace gradus

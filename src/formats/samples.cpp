@@ -10,15 +10,15 @@ namespace {
 Samples read_samples(const std::string& path, const Schema& schema, const TableOptions& options) {
   const Source source = source_of(path);
   if (source == Source::image || source == Source::images) {
-    return read_image_samples(path, image_shape_of(schema));
+    return read_image_samples(path, schema);
   }
   if (source != Source::table) {
-    const Task task = read_whole_task(path, {});
+    const Task task = read_whole_task(path, {.schema = schema});
     throw_unless(task.schema.features == schema.features, "its columns are not the model's");
     return {task.test, {}, {"data: the test samples of " + task.name}};
   }
   if (is_npy_file(path) && schema.features.empty()) {
-    return {unlabeled(read_sample_array(path))};
+    return {unlabeled(read_sample_array(path, schema.pixels))};
   }
   return make_samples(read_table_for(path, options, schema), schema);
 }

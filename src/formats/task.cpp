@@ -97,7 +97,7 @@ Task read_task(const std::string& path, const DataOptions& options) {
     case Source::cifar:
       return read_cifar_folder(path, options.target);
     case Source::arrays:
-      return read_array_folder(path);
+      return read_array_folder(path, options.schema);
     case Source::image:
       break;
   }

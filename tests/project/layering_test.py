@@ -23,6 +23,7 @@ DEPENDENCIES = {
     "CLI/": {"cli"},
     "mpi.h": {"lab"},
     **dict.fromkeys(["csv.h", "stb", "libexif/", "iconv.h", "utf8proc.h", "date/"], {"formats"}),
+    **dict.fromkeys(["jpeglib.h", "jerror.h"], {"formats"}),
 }
 
 
