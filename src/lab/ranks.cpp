@@ -13,14 +13,14 @@ namespace {
 
 constexpr auto way_out = "To run each process on its own, set GRADUS_RANKS=apart";
 
-std::optional<int> number_in(const char* variable) {
+std::optional<long> number_in(const char* variable) {
   const char* text = std::getenv(variable);
-  return text != nullptr ? std::optional(std::atoi(text)) : std::nullopt;
+  return text != nullptr ? std::optional(std::strtol(text, nullptr, 10)) : std::nullopt;
 }
 
 // The fewest processes that a launcher has started, or none if this one is known to be alone.
 // Starting MPI takes a third of a second and opens sockets, so a lone process does without.
-std::optional<int> launched_count() {
+std::optional<long> launched_count() {
   if (const char* choice = std::getenv("GRADUS_RANKS"); choice != nullptr && *choice != '\0') {
     throw_unless(std::string_view(choice) == "apart",
                  "GRADUS_RANKS must be 'apart' or unset, but it is '", choice, "'");
@@ -30,13 +30,13 @@ std::optional<int> launched_count() {
   // inside it. SLURM_NTASKS would not do: a batch script has it too, and is one process.
   for (const char* variable :
        {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const std::optional<int> count = number_in(variable)) {
+    if (const std::optional<long> count = number_in(variable)) {
       return *count > 1 ? count : std::nullopt;
     }
   }
   // Other launchers tell a process only its rank.
   for (const char* variable : {"PMIX_RANK", "PMI_RANK"}) {
-    if (const std::optional<int> rank = number_in(variable)) {
+    if (const std::optional<long> rank = number_in(variable)) {
       return *rank + 1;
     }
   }
