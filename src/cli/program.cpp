@@ -37,9 +37,19 @@ constexpr int stopped_status = 130;
   throw_unknown_name("option", name, known);
 }
 
+// CLI11 would take the formula in `surface -x^2` for an option.
+void name_a_negative_formula(std::vector<std::string>& words) {
+  if (words.size() > 1 && words[0] == "surface" && words[1].starts_with('-') &&
+      !words[1].starts_with("--") && words[1] != "-h") {
+    words[1].insert(0, "--function=");
+  }
+}
+
 // Runs the command that the arguments name.
 void parse_and_run(CLI::App& app, int argc, const char* const* argv) try {
-  app.parse(argc, argv);
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  name_a_negative_formula(words);
+  app.parse(std::vector(words.rbegin(), words.rend()));  // it takes them from the back
 } catch (const CLI::ExtrasError&) {
   as_wrong_call([&] { throw_unexpected(app); });
 }

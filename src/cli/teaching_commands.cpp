@@ -50,7 +50,9 @@ struct Surface {
     for (const lab::Surface& surface : lab::named_surfaces()) {
       names.push_back(surface.name);
     }
-    command.add_option("function", function, "A formula in x and y, or one of " + join_text(names))
+    command
+        .add_option("function,--function", function,
+                    "A formula in x and y, or one of " + join_text(names))
         ->required();
     command.add_option("--optimizers", race.optimizers,
                        "Default: " + join_text(race.optimizers, " "));

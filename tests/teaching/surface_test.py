@@ -19,7 +19,7 @@ class Surface(ProgramTest):
 
     def test_a_formula_has_its_value_and_gradient(self) -> None:
         for formula in ("(1-x)^2 + 100*(y-x^2)^2", "(-x^2) - y - 1 - 2", "2^y^2 / x / 4", "y^-x",
-                        "sin(pi*x) * cos(y) + tan(x) - atan(y) + tanh(x*y)", "+y",
+                        "sin(pi*x) * cos(y) + tan(x) - atan(y) + tanh(x*y)", "+y", "-exp(x*y)",
                         "exp(x) + log(y) * sqrt(y) + abs(x) + e*1.5e-1 + .5"):
             def f(x: float, y: float) -> float:
                 return float(eval(formula.replace("^", "**"), vars(math) | {"x": x, "y": y}))
