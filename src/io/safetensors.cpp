@@ -97,8 +97,7 @@ io::Header header_of(const TensorMap& tensors, const Metadata& metadata) {
 }
 
 // All that comes before the data.
-std::string opening_bytes(io::Header header, const io::Checksum& checksum) {
-  header.metadata[checksum_key] = checksum.text();
+std::string opening_bytes(const io::Header& header) {
   const std::string json = io::header_text(header);
   const std::uint64_t length = json.size();
   throw_unless(length <= largest_header, "save: the names and metadata take ", length,
@@ -109,12 +108,14 @@ std::string opening_bytes(io::Header header, const io::Checksum& checksum) {
 }  // namespace
 
 void save_tensors(const std::string& path, const TensorMap& tensors, const Metadata& metadata) {
-  const io::Header header = header_of(tensors, metadata);
+  io::Header header = header_of(tensors, metadata);
   io::Checksum checksum(header.metadata);
-  const std::string placeholder = opening_bytes(header, checksum);
+  const std::string placeholder = checksum.text();
+  header.metadata[checksum_key] = placeholder;
+  std::string opening = opening_bytes(header);
 
   AtomicFile file(path);
-  file.write(placeholder);
+  file.write(opening);
   for (const io::Entry& entry : header.entries) {
     const Array values = tensors.at(entry.name).array().contiguous();
     checksum.add_tensor(entry, values.data(), [&](const std::byte* block, Index size) {
@@ -122,7 +123,7 @@ void save_tensors(const std::string& path, const TensorMap& tensors, const Metad
     });
   }
   file.rewind();  // only now is the checksum known
-  file.write(opening_bytes(header, checksum));
+  file.write(opening.replace(opening.find(placeholder), placeholder.size(), checksum.text()));
   file.commit();
 }
 
