@@ -108,6 +108,21 @@ void power(Out<float> out, const In<float>& x, const In<float>& y) {
       [=](Index i) { return std::pow(x[i], y[i]); });
 }
 
+// softplus(x) = log1p(exp(-|x|)) + max(x, 0), so |x| is charged to the class that x speaks against.
+// If that has no weight it costs nothing, even where x is infinite.
+template <class T>
+void logistic_loss(Out<T> out, const In<T>& x, const In<T>& positive, const In<T>& negative) {
+  out = (positive + negative) * (-x.abs()).exp().log1p();
+#pragma omp simd
+  for (Index i = 0; i < out.size(); ++i) {
+    const T if_below = positive[i];
+    const T if_above = negative[i];
+    const T weight = x[i] < 0 ? if_below : if_above;
+    const T cost = weight * std::abs(x[i]);
+    out[i] += weight == 0 ? 0 : cost;
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -202,7 +217,7 @@ void ApplyFunction<T>::run() const {
       out = a.max(zero) + (-a.abs()).exp().log1p();
       break;
     case Function::logistic_loss:
-      out = (b + c) * (-a.abs()).exp().log1p() + b * (-a).max(zero) + c * a.max(zero);
+      logistic_loss(out, a, b, c);
       break;
     case Function::logistic_loss_slope:
       out = (b + c) * sigmoid(a) - b;

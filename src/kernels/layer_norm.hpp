@@ -5,7 +5,7 @@
 namespace gradus::kernels {
 
 // Each row of x[rows, columns] to mean 0 and variance 1, then times weight, plus bias.
-// `moments[rows, 2]` gets each row's mean and inverse deviation.
+// `moments[rows, 2]` gets each row's mean, less one of its values, and its inverse deviation.
 template <class T>
 struct LayerNorm {
   Index rows, columns;

@@ -1,6 +1,8 @@
 // A task is one image. Channels lie side by side, so a packet holds one pixel's channels.
 #include "kernels/pooling.hpp"
 
+#include <utility>
+
 #include "kernels/simd/packet.hpp"
 
 namespace gradus::kernels {
@@ -79,6 +81,77 @@ void for_each_image(const PoolShape& shape, const Visit& visit) {
       });
 }
 
+// A running total rounds off more of each value as it grows, so no total takes more taps than this.
+constexpr Index most_taps_in_a_sum = 256;
+
+Index area_of(Extent rows, Extent columns) {
+  return (rows.end - rows.first) * (columns.end - columns.first);
+}
+
+template <class T>
+Packet<T> running_sum(const PoolShape& shape, const T* image, Extent rows, Extent columns,
+                      Index count) {
+  Packet<T> sum{};
+  for_each_tap(shape, rows, columns,
+               [&](Index pixel, Index /*tap*/) { sum += load(image + pixel, count); });
+  return sum;
+}
+
+template <class T>
+[[gnu::noinline, gnu::flatten]] Packet<T> sum_by_halves(const PoolShape& shape, const T* image,
+                                                        Extent rows, Extent columns, Index count) {
+  if (area_of(rows, columns) <= most_taps_in_a_sum) {
+    return count == lanes<T> ? running_sum(shape, image, rows, columns, lanes<T>)
+                             : running_sum(shape, image, rows, columns, count);
+  }
+  Extent& halved = rows.end - rows.first > 1 ? rows : columns;
+  const Index middle = (halved.first + halved.end) / 2;
+  const Index end = std::exchange(halved.end, middle);
+  const Packet<T> first_half = sum_by_halves(shape, image, rows, columns, count);
+  halved = {halved.origin, middle, end};
+  return first_half + sum_by_halves(shape, image, rows, columns, count);
+}
+
+// Of any window along this axis, or one too many.
+Index most_taps(const Slide& slide, bool adaptive) {
+  return adaptive ? pieces_in(slide.input, slide.output) + 1 : slide.size;
+}
+
+// Padding counts too.
+template <class T>
+T divisor_of(const PoolShape& shape, Extent rows, Extent columns) {
+  return static_cast<T>(shape.adaptive ? area_of(rows, columns) : shape.window.taps());
+}
+
+template <class T, auto Sum>
+void average(const AveragePool<T>& pool) {
+  for_each_image(pool.shape, [&pool](Index input, Index output) {
+    const AveragePool<T> job = pool;
+    for_each_output<T>(
+        job.shape, [&](Extent rows, Extent columns, Index at, Index channel, Index count) {
+          const Packet<T> sum = Sum(job.shape, job.from + input + channel, rows, columns, count);
+          store(job.to + output + at, sum / divisor_of<T>(job.shape, rows, columns), count);
+        });
+  });
+}
+
+template <class T>
+void spread_gradients(const AveragePool<T>& pool) {
+  for_each_image(pool.shape, [&pool](Index input, Index output) {
+    const AveragePool<T> job = pool;
+    vector(job.to + input, job.shape.window.input_pixels() * job.shape.channels).setZero();
+    for_each_output<T>(
+        job.shape, [&](Extent rows, Extent columns, Index at, Index channel, Index count) {
+          const Packet<T> share =
+              load(job.from + output + at, count) / divisor_of<T>(job.shape, rows, columns);
+          for_each_tap(job.shape, rows, columns, [&](Index pixel, Index /*tap*/) {
+            T* place = job.to + input + pixel + channel;
+            store(place, share + load(place, count), count);
+          });
+        });
+  });
+}
+
 bool tiles_exactly(const Slide& slide) {
   return slide.stride == slide.size && slide.padding == 0 &&
          slide.output * slide.size == slide.input;
@@ -140,30 +213,15 @@ void MaxPoolBackward<T>::run() const {
 template <class T>
 template <Isa>
 void AveragePool<T>::run() const {
-  for_each_image(shape, [this](Index input, Index output) {
-    const AveragePool job = *this;
-    if (backward) {
-      vector(to + input, shape.window.input_pixels() * shape.channels).setZero();
-    }
-    for_each_output<T>(
-        job.shape, [&](Extent rows, Extent columns, Index at, Index channel, Index count) {
-          const Index covered = (rows.end - rows.first) * (columns.end - columns.first);
-          const auto area = static_cast<T>(job.shape.adaptive ? covered : job.shape.window.taps());
-          if (job.backward) {
-            const Packet<T> share = load(job.from + output + at, count) / area;
-            for_each_tap(job.shape, rows, columns, [&](Index pixel, Index /*tap*/) {
-              T* place = job.to + input + pixel + channel;
-              store(place, share + load(place, count), count);
-            });
-          } else {
-            Packet<T> sum{};
-            for_each_tap(job.shape, rows, columns, [&](Index pixel, Index /*tap*/) {
-              sum += load(job.from + input + pixel + channel, count);
-            });
-            store(job.to + output + at, sum / area, count);
-          }
-        });
-  });
+  if (backward) {
+    spread_gradients(*this);
+  } else if (most_taps(shape.window.rows, shape.adaptive) *
+                 most_taps(shape.window.columns, shape.adaptive) <=
+             most_taps_in_a_sum) {
+    average<T, running_sum<T>>(*this);
+  } else {
+    average<T, sum_by_halves<T>>(*this);
+  }
 }
 
 GRADUS_EMIT_FOR_FLOATS(MaxPool);

@@ -22,9 +22,11 @@ void Softmax<T>::run() const {
     assign_exp(vector(powers.data(), size), vector(out.data(), size));
     const auto power = matrix(powers.data(), count, columns);
     auto total = vector(totals.data(), count);
-    for (Index r = 0; r < count; ++r) {
-      total[r] = power.row(r).sum();
-    }
+    with_row_sum(columns, [&](auto sum) {
+      for (Index r = 0; r < count; ++r) {
+        total[r] = sum(power.row(r));
+      }
+    });
     if (logarithm) {
       total = total.log();
       out.colwise() -= total.transpose();
@@ -44,13 +46,15 @@ void SoftmaxBackward<T>::run() const {
     if (logarithm) {
       assign_exp(vector(out.data(), out.size()), vector(result.data(), out.size()));
     }
-    for (Index r = 0; r < count; ++r) {
-      if (logarithm) {
-        out.row(r) = gradient.row(r) - out.row(r) * gradient.row(r).sum();
-      } else {
-        out.row(r) = result.row(r) * (gradient.row(r) - (gradient.row(r) * result.row(r)).sum());
+    with_row_sum(columns, [&](auto sum) {
+      for (Index r = 0; r < count; ++r) {
+        if (logarithm) {
+          out.row(r) = gradient.row(r) - out.row(r) * sum(gradient.row(r));
+        } else {
+          out.row(r) = result.row(r) * (gradient.row(r) - sum(gradient.row(r) * result.row(r)));
+        }
       }
-    }
+    });
   });
 }
 

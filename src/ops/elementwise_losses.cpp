@@ -77,7 +77,7 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
                                          : product_of(dy, logits, -1));
         }
         if (inputs.needs(2)) {
-          inputs.add(2, product_of(dy, t, softplus(-logits)));
+          inputs.add(2, dy * evaluate(op, Arithmetic::weigh, dy.dtype(), t, softplus(-logits)));
         }
       });
   return reduce_losses(losses, reduction);

@@ -1,6 +1,7 @@
 #include "gradus/ops/normalization.hpp"
 
 #include <cmath>
+#include <limits>
 
 #include "array/reduce.hpp"
 #include "gradus/ops/arithmetic.hpp"
@@ -62,7 +63,8 @@ Normalized normalize(const Tensor& x, const BatchNormTensors& tensors,
     tensors.running_var +=
         options.momentum * (variance * (rows / (rows - 1)) - tensors.running_var);
   }
-  const Tensor inverse_deviation = rsqrt(variance + options.eps);
+  const double least_variance = std::max<double>(options.eps, std::numeric_limits<float>::min());
+  const Tensor inverse_deviation = rsqrt(variance + least_variance);
   result.inverse_deviation = inverse_deviation.array();
   result.scale = (tensors.weight * inverse_deviation).array();
   return result;

@@ -64,12 +64,34 @@ Tensor position_of_extreme(const char* op, Fold fold, const Tensor& x, const Axe
   return find_extreme(fold, rows).reshape(reduced.result);
 }
 
+// Whether any values lie so close together, for their size, that the error of their mean would
+// pass for a part of their spread.
+bool rounding_of_mean_matters(const Tensor& mean, const Tensor& squares, Index count) {
+  constexpr double least_spread = 0.01;
+  const Array means = mean.array().contiguous();
+  const Array sums = squares.array().contiguous();
+  bool matters = false;
+  with_float_type(means.dtype(), [&]<class T>(T) {
+    const auto least = static_cast<T>(least_spread * least_spread * static_cast<double>(count));
+    const auto is_spread = [=](T centre, T sum) { return sum >= least * centre * centre; };
+    matters =
+        !std::equal(means.data<T>(), means.data<T>() + means.numel(), sums.data<T>(), is_spread);
+  });
+  return matters;
+}
+
 Tensor variance_of(const char* op, const Tensor& x, const Axes& axes, bool keepdim,
                    Index correction) {
   const Index count = Reduced(op, x.shape(), axes, keepdim).count;
   // The deviations add up to zero, so no gradient flows through the mean.
-  const Tensor deviations = x - x.detach().mean(axes, true);
-  return square(deviations).sum(axes, keepdim) / std::max<Index>(count - correction, 0);
+  const Tensor mean = x.detach().mean(axes, true);
+  Tensor deviations = x - mean;
+  Tensor squares = square(deviations).sum(axes, keepdim);
+  if (rounding_of_mean_matters(mean, squares, count)) {
+    deviations = deviations - deviations.detach().mean(axes, true);
+    squares = square(deviations).sum(axes, keepdim);
+  }
+  return squares / std::max<Index>(count - correction, 0);
 }
 
 }  // namespace

@@ -22,6 +22,7 @@ test(
   'ops',
   executable(
     'ops-tests',
+    'digits_test.cpp',
     'errors_test.cpp',
     'fusion_test.cpp',
     'interface_test.cpp',

@@ -306,5 +306,27 @@ TEST_CASE("binary cross-entropy is finite at probabilities of 0 and 1, and for h
   });
 }
 
+TEST_CASE("an infinite logit costs nothing on the right side, and infinity on the wrong one") {
+  for_each_isa_and_dtype([](DType dtype) {
+    const auto rows = [&](const Tensor& values) {
+      return values.to(dtype).expand({row_length, 4}).contiguous();
+    };
+    const Tensor logits = rows(tensor({-inf, inf, inf, -inf}));
+    const auto loss = [&](const Tensor& x) {
+      return binary_cross_entropy_with_logits(x, rows(tensor({0, 1, 0, 1})), Reduction::none);
+    };
+    CHECK(relative_error(loss(logits), rows(tensor({0.0, 0.0, inf, inf}))) == 0);
+    CHECK(relative_error(slope_of(loss, logits), rows(tensor({0, 0, 1, -1}))) <=
+          rounding_bound(dtype));
+    CHECK(is_nan(loss(logits * nan)).all().item<bool>());
+
+    const Tensor weight = ones({1}, dtype).requires_grad_();
+    binary_cross_entropy_with_logits(tensor({-inf, inf}, dtype), tensor({0, 1}), Reduction::sum,
+                                     weight)
+        .backward();
+    CHECK(weight.grad().item() == 0);
+  });
+}
+
 }  // namespace
 }  // namespace gradus::testing

@@ -74,6 +74,26 @@ void assign_exp(Eigen::Map<Vector<T>> result, const Argument& x) {
       result.binaryExpr(x, [](T power, T exponent) { return exponent < underflow ? 0 : power; });
 }
 
+// Eigen adds into a few running totals, which in a long row grow until they round off most of
+// each new value. So such a row is added up in segments.
+inline constexpr Index longest_plain_sum = 2048;
+
+// Calls `body(sum)`, with a function that adds up a row of `columns` values. Rows are often so
+// short that a choice for each of them would show.
+template <class Body>
+void with_row_sum(Index columns, const Body& body) {
+  if (columns <= longest_plain_sum) {
+    return body([](const auto& row) { return row.sum(); });
+  }
+  body([]<class Row>(const Row& row) {
+    double total = 0;
+    for (Index first = 0; first < row.size(); first += longest_plain_sum) {
+      total += row.segment(first, std::min(row.size() - first, Index{longest_plain_sum})).sum();
+    }
+    return static_cast<typename Row::Scalar>(total);
+  });
+}
+
 // Uninitialised working memory from the calling thread's pool.
 template <class T>
 class Scratch {
