@@ -11,6 +11,7 @@
 #include "gradus/ops/matmul.hpp"
 #include "nn/sides_text.hpp"
 #include "ops/fused.hpp"
+#include "ops/images.hpp"
 
 namespace gradus::nn {
 namespace {
@@ -78,7 +79,11 @@ Convolution::Convolution(Index inputs, Index outputs, const Shape& kernel,
     : options{given.stride, given.padding, given.dilation, given.groups},
       weight(register_parameter(
           "weight", new_weight("conv", filter_shape(inputs, outputs, kernel, given.groups)))),
-      bias(register_parameter("bias", new_bias(weight, given.bias))) {}
+      bias(register_parameter("bias", new_bias(weight, given.bias))) {
+  if (kernel.size() == 1) {
+    along_a_row("conv1d", options);  // throws now, and not at the first batch
+  }
+}
 
 std::string Convolution::describe() const {
   const auto unless_default = [](const char* name, Sides value, Index usual) {

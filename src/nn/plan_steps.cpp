@@ -18,9 +18,10 @@ Shape as_image(const Shape& shape) {
   return shape.size() == 4 ? shape : Shape{1, shape[1], 1, shape.product() / shape[1]};
 }
 
-// A layer's setting for that image: `neutral` down the rows that a sequence does not have.
-Sides on_image(const Shape& shape, Sides setting, Index neutral) {
-  return shape.size() == 4 ? setting : Sides(neutral, setting.width);
+// A layer's options for that image.
+template <class Options>
+Options on_image(const Shape& shape, const Options& options) {
+  return shape.size() == 4 ? options : along_a_row("inference", options);
 }
 
 // Filters [outputs, inputs / groups, height, width] that slide over images of the shape `input`.
@@ -88,14 +89,11 @@ Value linear(Plan& plan, const Value& x, const Linear& layer, Folded folded) {
 
 Value convolution(Plan& plan, const Value& x, const Convolution& layer, const Shape& shape,
                   Folded folded) {
-  const auto& [stride, padding, dilation, groups] = layer.options;
-  return filter(plan, {.x = plan.channels_last(x), .shape = shape},
-                {as_image(x.shape),
-                 layer.weight.dim() == 4 ? layer.weight : layer.weight.unsqueeze(2),
-                 layer.bias,
-                 {on_image(x.shape, stride, 1), on_image(x.shape, padding, 0),
-                  on_image(x.shape, dilation, 1), groups}},
-                folded);
+  return filter(
+      plan, {.x = plan.channels_last(x), .shape = shape},
+      {as_image(x.shape), layer.weight.dim() == 4 ? layer.weight : layer.weight.unsqueeze(2),
+       layer.bias, on_image(x.shape, layer.options)},
+      folded);
 }
 
 // With no product before it, it is folded into a filter that multiplies each channel by 1.
@@ -121,8 +119,7 @@ Value layer_norm(Plan& plan, const Value& x, const LayerNorm& layer) {
 }
 
 Value pool(Plan& plan, const Value& x, Pooling kind, PoolOptions options, const Shape& shape) {
-  options = {on_image(x.shape, options.kernel, 1), on_image(x.shape, options.stride, 1),
-             on_image(x.shape, options.padding, 0)};
+  options = on_image(x.shape, options);
   const kernels::Window window = checked_pool_window("pool", as_image(x.shape), options);
   return pool_over(plan, x, kind, {1, x.shape[1], window}, shape);
 }

@@ -99,11 +99,8 @@ Tensor conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias,
   throw_unless(weight.dim() == 3,
                "conv1d: the weight must be [out, in / groups, kernel], but its shape is ",
                weight.shape());
-  const ConvOptions along_a_row{{1, options.stride.width},
-                                {0, options.padding.width},
-                                {1, options.dilation.width},
-                                options.groups};
-  return conv2d(as_images("conv1d", x), weight.unsqueeze(2), bias, along_a_row).squeeze(2);
+  const Tensor rows = as_images("conv1d", x);
+  return conv2d(rows, weight.unsqueeze(2), bias, along_a_row("conv1d", options)).squeeze(2);
 }
 
 }  // namespace gradus

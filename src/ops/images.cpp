@@ -24,6 +24,13 @@ kernels::Slide checked_slide(std::string_view op, const Shape& images, kernels::
   return slide;
 }
 
+Index one_number(std::string_view op, std::string_view name, Sides setting) {
+  throw_unless(setting.height == setting.width, op, ": a sequence has one axis, so the ", name,
+               " must be one number, but it is {", setting.height, ", ", setting.width, "}",
+               name == "padding" ? "; to pad its ends differently, use pad(x, {left, right})" : "");
+  return setting.width;
+}
+
 }  // namespace
 
 void check_images(std::string_view op, const Tensor& x) {
@@ -37,6 +44,19 @@ Tensor as_images(std::string_view op, const Tensor& x) {
   throw_unless(x.dim() == 3, op, ": the input must be [batch, channels, length], but its shape is ",
                x.shape());
   return x.unsqueeze(2);
+}
+
+ConvOptions along_a_row(std::string_view op, const ConvOptions& options) {
+  return {.stride = {1, one_number(op, "stride", options.stride)},
+          .padding = {0, one_number(op, "padding", options.padding)},
+          .dilation = {1, one_number(op, "dilation", options.dilation)},
+          .groups = options.groups};
+}
+
+PoolOptions along_a_row(std::string_view op, const PoolOptions& options) {
+  return {.kernel = {1, one_number(op, "kernel size", options.kernel)},
+          .stride = {1, one_number(op, "stride", options.stride)},
+          .padding = {0, one_number(op, "padding", options.padding)}};
 }
 
 kernels::Window checked_window(std::string_view op, const Shape& images, Sides kernel, Sides stride,

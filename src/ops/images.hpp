@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gradus/ops/convolution.hpp"
 #include "gradus/ops/pooling.hpp"
 #include "kernels/window.hpp"
 
@@ -18,6 +19,10 @@ void check_images(std::string_view op, const Tensor& x);
 
 // Sequences [batch, channels, length] as images one row high.
 Tensor as_images(std::string_view op, const Tensor& x);
+
+// The settings of a sequence's op, for that image. A sequence has one axis, so a pair is an error.
+ConvOptions along_a_row(std::string_view op, const ConvOptions& options);
+PoolOptions along_a_row(std::string_view op, const PoolOptions& options);
 
 // How a kernel slides over images of the shape `images`, once the sizes are known to make sense.
 kernels::Window checked_window(std::string_view op, const Shape& images, Sides kernel, Sides stride,

@@ -20,10 +20,6 @@ PoolShape adaptive(const char* op, const Tensor& x, Sides size) {
   return {.images = x.size(0), .channels = x.size(1), .window = window, .adaptive = true};
 }
 
-PoolOptions along_a_row(const PoolOptions& options) {
-  return {{1, options.kernel.width}, {1, options.stride.width}, {0, options.padding.width}};
-}
-
 Array empty_output(const Tensor& x, const PoolShape& shape) {
   return Array::empty(output_shape(shape.images, shape.channels, shape.window), x.dtype(),
                       channels_last());
@@ -69,7 +65,7 @@ Tensor max_pool2d(const Tensor& x, const PoolOptions& options) {
 }
 
 Tensor max_pool1d(const Tensor& x, const PoolOptions& options) {
-  return max_pool2d(as_images("max_pool1d", x), along_a_row(options)).squeeze(2);
+  return max_pool2d(as_images("max_pool1d", x), along_a_row("max_pool1d", options)).squeeze(2);
 }
 
 Tensor avg_pool2d(const Tensor& x, const PoolOptions& options) {
@@ -77,7 +73,7 @@ Tensor avg_pool2d(const Tensor& x, const PoolOptions& options) {
 }
 
 Tensor avg_pool1d(const Tensor& x, const PoolOptions& options) {
-  return avg_pool2d(as_images("avg_pool1d", x), along_a_row(options)).squeeze(2);
+  return avg_pool2d(as_images("avg_pool1d", x), along_a_row("avg_pool1d", options)).squeeze(2);
 }
 
 Tensor adaptive_avg_pool2d(const Tensor& x, Sides size) {

@@ -141,5 +141,16 @@ TEST_CASE("a wrong label is named with its position") {
                     names("cross_entropy", "label_smoothing"));
 }
 
+TEST_CASE("a pair of sizes is refused for the one axis of a sequence") {
+  const Tensor x = ones({1, 1, 8});
+  const Tensor weight = ones({1, 1, 3});
+  CHECK_THROWS_WITH(nn::Conv1d(1, 1, 3, {.padding = {2, 0}}), names("conv1d", "{2, 0}", "pad("));
+  CHECK_THROWS_WITH(conv1d(x, weight, {}, {.padding = {0, 2}}), names("conv1d", "padding"));
+  CHECK_THROWS_WITH(conv1d(x, weight, {}, {.stride = {2, 1}}), names("conv1d", "stride"));
+  CHECK_THROWS_WITH(conv1d(x, weight, {}, {.dilation = {2, 1}}), names("conv1d", "dilation"));
+  CHECK_THROWS_WITH(max_pool1d(x, {.kernel = {3, 2}}), names("max_pool1d", "{3, 2}"));
+  CHECK_THROWS_WITH(avg_pool1d(x, {.padding = {1, 0}}), names("avg_pool1d", "{1, 0}"));
+}
+
 }  // namespace
 }  // namespace gradus::testing
