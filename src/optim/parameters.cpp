@@ -35,18 +35,30 @@ pool::Vector<Tensor> gradients_of(const std::vector<Tensor>& parameters) {
   return gradients;
 }
 
+double joint_norm(const pool::Vector<Tensor>& gradients) {
+  double squares = 0;
+  for (const Tensor& gradient : gradients) {
+    squares += sum_of_squares(gradient);
+  }
+  if (!std::isinf(squares)) {
+    return std::sqrt(squares);
+  }
+  constexpr double unit = 0x1p600;  // in these, no finite double's square overflows
+  squares = 0;
+  for (const Tensor& gradient : gradients) {
+    squares += sum_of_squares(gradient.to(DType::f64) / unit);
+  }
+  return unit * std::sqrt(squares);
+}
+
 }  // namespace
 
 double clip_grad_norm(const std::vector<Tensor>& parameters, double max_norm) {
   throw_unless(max_norm > 0, "clip_grad_norm: the norm must be positive, but it is ", max_norm);
   constexpr double margin = 1e-6;  // as in PyTorch
   const pool::Vector<Tensor> gradients = gradients_of(parameters);
-  double squares = 0;
-  for (const Tensor& gradient : gradients) {
-    squares += sum_of_squares(gradient);
-  }
-  const double norm = std::sqrt(squares);
-  if (norm + margin > max_norm) {
+  const double norm = joint_norm(gradients);
+  if (std::isfinite(norm) && norm + margin > max_norm) {
     const double factor = max_norm / (norm + margin);
     for (const Tensor& gradient : gradients) {
       if (factor >= std::numeric_limits<float>::min()) {

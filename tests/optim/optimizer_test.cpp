@@ -263,6 +263,19 @@ TEST_CASE("clipping by norm copes with gradients whose squares overflow") {
   CHECK(relative_error(x.grad(), tensor({0.06, 0.08}), 0) < 1e-6);
 }
 
+TEST_CASE("clipping by norm copes with the squares of doubles that overflow") {
+  const Tensor x = with_gradient(tensor({3e200, 4e200}, DType::f64));
+  CHECK_THAT(optim::clip_grad_norm({x}, 5), WithinRel(5e200, 1e-14));
+  CHECK(relative_error(x.grad(), tensor({3.0, 4.0})) < 1e-14);
+}
+
+TEST_CASE("clipping by norm leaves gradients that are not finite as they are") {
+  const double poison = GENERATE(INFINITY, NAN);
+  const Tensor x = with_gradient(tensor({poison, 1.0}));
+  CHECK_FALSE(std::isfinite(optim::clip_grad_norm({x}, 0.5)));
+  CHECK(relative_error(x.grad(), tensor({poison, 1.0})) == 0);
+}
+
 TEST_CASE("gradients that backward computed as one value are clipped once each") {
   const Tensor a = parameter(ones({2}));
   const Tensor b = parameter(ones({2}));

@@ -275,5 +275,26 @@ TEST_CASE("the fast exp, log and pow give <cmath>'s special values") {
   }
 }
 
+TEST_CASE("no eps is so small that a tiny gradient gives a step that is not finite") {
+  std::vector<std::string> rules{"rmsprop-variant:delta=0", "adadelta:eps=1e-310",
+                                 "sc-adagrad:xi2=1e-310", "sc-rmsprop:xi2=1e-310"};
+  for (const char* name :
+       {"adam", "adamw", "adamax", "nadam", "radam", "adagrad", "rmsprop", "lpsgd", "lpsgdm"}) {
+    rules.insert(rules.end(), {concat_text(name, ":eps=0"), concat_text(name, ":eps=1e-50")});
+  }
+  const Tensor gradients = tensor({0.0, 1e-30, -1e-200}, DType::f64).expand({8, 3});
+  for (const std::string& rule : rules) {
+    CAPTURE(rule);
+    for_each_isa_and_dtype([&](DType dtype) {
+      const Tensor path = path_of(rule, zeros({3}, dtype), gradients);
+      CHECK(is_finite(path).all().item<bool>());
+      CHECK(path[-1][0].item() == 0);
+    });
+    const auto traced = optim::make_rule(rule, usual_length);
+    const std::vector<double> state(traced->slots().size());
+    CHECK(optim::explain_step(*traced, 1, {1, 1}, 0, 0, state).theta == 0);
+  }
+}
+
 }  // namespace
 }  // namespace gradus::testing

@@ -9,7 +9,7 @@
 namespace gradus::optim {
 
 /// Scales the gradients down together, so that their joint l2 norm is at most `max_norm`.
-/// Returns that norm from before.
+/// Returns that norm from before. If it is not finite, the gradients are left as they are.
 double clip_grad_norm(const std::vector<Tensor>& parameters, double max_norm);
 
 /// Holds each element of each gradient within [-limit, limit].

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -36,6 +37,11 @@ struct Step {
 };
 
 inline constexpr std::size_t most_slots = 6;
+
+/// The range of an option that keeps a denominator above 0: `Guard{range::non_negative}`.
+/// The square of a tiny gradient is rounded to 0, so the update sees such an option as at least the
+/// root of the smallest normal number. That is 1e-19 in f32, and 1e-154 in f64.
+struct Guard : OptionRange {};
 
 /// A run of elements to update, with their gradients and state.
 struct Piece {
@@ -117,6 +123,18 @@ void run_with_active_isa(const Loop& loop) {
   loop();
 }
 
+// Raises each `Guard` to the least that works in T.
+template <class T>
+struct GuardRaiser {
+  template <class Range>
+  void operator()(std::string_view /*name*/, auto& field, const Range& /*range*/,
+                  auto&&... /*meaning*/) {
+    if constexpr (std::is_same_v<Range, Guard>) {
+      field.value = std::max<double>(field.value, std::sqrt(std::numeric_limits<T>::min()));
+    }
+  }
+};
+
 // Gives each traced option its name.
 struct OptionNamer {
   void operator()(std::string_view name, Traced& field, auto&&... /*rest*/) {
@@ -155,8 +173,7 @@ class CompiledRule final : public Rule {
   }
 
   void update(double lr, Step<Index> step, const Piece& piece) const override {
-    Options rule = options_;
-    rule.lr = lr;
+    Options rule = options_for(piece.dtype, lr);
     const auto element = rule.update(Step<Real<double>>{static_cast<double>(step.t), step.count});
     with_float_type(piece.dtype, [&]<class T>(T) {
       if (slots().size() == slot_count) {
@@ -171,8 +188,7 @@ class CompiledRule final : public Rule {
 
   Trace trace(double lr, Step<Index> step, double& x, double g,
               std::span<double> state) const override {
-    Options given = options_;
-    given.lr = lr;
+    Options given = options_for(DType::f64, lr);
     Definition<Traced> rule;
     OptionTable(Options::name, rule).copy_values(OptionTable(Options::name, given));
 
@@ -203,6 +219,16 @@ class CompiledRule final : public Rule {
   static constexpr std::size_t slot_count = Options::slots.size();
   static constexpr bool has_optional_slot = requires(Options rule) { rule.uses_last_slot(); };
   static_assert(slot_count <= most_slots, "a rule has at most six slots");
+
+  Options options_for(DType dtype, double lr) const {
+    Options rule = options_;
+    rule.lr = lr;
+    with_float_type(dtype, [&]<class T>(T) {
+      detail::GuardRaiser<T> raiser;
+      rule.declare(raiser);
+    });
+    return rule;
+  }
 
   Options options_;
 };

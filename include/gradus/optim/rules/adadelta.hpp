@@ -19,7 +19,7 @@ struct AdadeltaRule {
   void declare(auto& option) {
     option("lr", lr, range::non_negative, "learning rate");
     option("rho", rho, range::below_one, "decay of both mean squares");
-    option("eps", eps, range::positive, "sets the size of the first steps");
+    option("eps", eps, Guard{range::positive}, "sets the size of the first steps");
     option("weight_decay", weight_decay, range::non_negative, "L2 penalty");
   }
 

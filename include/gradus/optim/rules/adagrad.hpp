@@ -17,7 +17,7 @@ struct AdagradRule {
 
   void declare(auto& option) {
     option("lr", lr, range::non_negative, "learning rate");
-    option("eps", eps, range::non_negative, "keeps the denominator above 0");
+    option("eps", eps, Guard{range::non_negative}, "keeps the denominator above 0");
     option("weight_decay", weight_decay, range::non_negative, "L2 penalty");
   }
 

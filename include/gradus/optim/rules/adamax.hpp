@@ -21,7 +21,7 @@ struct AdamaxRule {
     option("lr", lr, range::non_negative, "learning rate");
     option("beta1", beta1, range::below_one, "decay of the mean gradient m");
     option("beta2", beta2, range::below_one, "decay of the maximum u");
-    option("eps", eps, range::non_negative, "keeps the denominator above 0");
+    option("eps", eps, Guard{range::non_negative}, "keeps the denominator above 0");
     option("weight_decay", weight_decay, range::non_negative, "L2 penalty");
   }
 

@@ -25,7 +25,7 @@ struct LpsgdmRule {
     option("p_max", p_max, lp_norms, "the norm p in the first epoch");
     option("beta", beta, range::below_one, "decay of the mean gradient m");
     option("weight_decay", weight_decay, range::non_negative, "decoupled weight decay");
-    option("eps", eps, range::non_negative, "keeps the denominator above 0");
+    option("eps", eps, Guard{range::non_negative}, "keeps the denominator above 0");
     option("epochs", epochs, range::from_one, "the run's length");
     option("steps_per_epoch", steps_per_epoch, range::from_one, "an epoch's length");
   }

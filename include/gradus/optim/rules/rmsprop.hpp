@@ -19,7 +19,7 @@ struct RmsPropRule {
   void declare(auto& option) {
     option("lr", lr, range::non_negative, "learning rate");
     option("beta", beta, range::below_one, "decay of the mean square v");
-    option("eps", eps, range::non_negative, "keeps the denominator above 0");
+    option("eps", eps, Guard{range::non_negative}, "keeps the denominator above 0");
     option("weight_decay", weight_decay, range::non_negative, "L2 penalty");
   }
 

@@ -20,7 +20,7 @@ struct RmsPropVariantRule {
   void declare(auto& option) {
     option("lr", lr, range::non_negative, "learning rate");
     option("gamma", gamma, range::up_to_one, "weight of the newest gradient, times t");
-    option("delta", delta, range::non_negative, "keeps the denominator above 0");
+    option("delta", delta, Guard{range::non_negative}, "keeps the denominator above 0");
     option("weight_decay", weight_decay, range::non_negative, "L2 penalty");
   }
 

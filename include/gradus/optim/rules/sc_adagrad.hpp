@@ -20,7 +20,7 @@ struct ScAdagradRule {
   void declare(auto& option) {
     option("lr", lr, range::non_negative, "learning rate");
     option("xi1", xi1, range::non_negative, "how fast the damping fades as v grows");
-    option("xi2", xi2, range::positive, "the damping at the start");
+    option("xi2", xi2, Guard{range::positive}, "the damping at the start");
     option("weight_decay", weight_decay, range::non_negative, "L2 penalty");
   }
 

@@ -21,7 +21,7 @@ struct ScRmsPropRule {
     option("lr", lr, range::non_negative, "learning rate");
     option("gamma", gamma, range::up_to_one, "weight of the newest gradient, times t");
     option("xi1", xi1, range::non_negative, "how fast the damping fades as v grows");
-    option("xi2", xi2, range::positive, "the damping at the start");
+    option("xi2", xi2, Guard{range::positive}, "the damping at the start");
     option("weight_decay", weight_decay, range::non_negative, "L2 penalty");
   }
 
