@@ -339,3 +339,27 @@ TEST_CASE("a skipped prefix lets a head be replaced") {
   CHECK(identical(model[1].state_dict(), pretrained[1].state_dict()));
   CHECK(identical(model[10].state_dict(), head));
 }
+
+TEST_CASE("a tied weight loads from any one of its keys") {
+  const Tensor shared = zeros({1, 1});
+  nn::Sequential model{nn::Linear(shared), nn::Linear(shared)};
+  load_state_dict({{GENERATE("0.weight", "1.weight"), full({1, 1}, 3)}}, model);
+  CHECK(shared.item() == 3);
+  CHECK_THROWS_WITH(load_state_dict({}, model), mentions("missing: 0.weight, 1.weight"));
+
+  nn::Sequential untied{nn::Linear(1, 1, false), nn::Linear(1, 1, false)};
+  CHECK_THROWS_WITH(load_state_dict({{"0.weight", shared}}, untied), mentions("missing: 1.weight"));
+}
+
+TEST_CASE("weights load without batch-norm's count, but not without its statistics") {
+  nn::Sequential model{nn::BatchNorm(1)};
+  TensorMap weights{{"0.weight", ones({1})}, {"0.bias", ones({1})}, {"0.running_mean", ones({1})}};
+  CHECK_THROWS_WITH(load_state_dict(weights, model), mentions("missing: 0.running_var"));
+  weights.emplace("0.running_var", full({1}, 5));
+  load_state_dict(weights, model);
+  CHECK(model.at<nn::BatchNorm>(0).running_var.item() == 5);
+
+  weights.emplace("0.num_batches_tracked", tensor(7));
+  load_state_dict(weights, model);
+  CHECK(model.at<nn::BatchNorm>(0).num_batches_tracked.item() == 7);
+}

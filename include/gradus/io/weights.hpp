@@ -15,7 +15,8 @@ struct LoadOptions {
 };
 
 /// Copies weights into the model, converted to its type. If they do not match, the error lists the
-/// missing, unexpected and misshapen keys, and the model is unchanged.
+/// missing, unexpected and misshapen keys, and the model is unchanged. As in PyTorch, a tied
+/// weight needs only one of its keys, and `num_batches_tracked` may be missing.
 void load(const std::string& path, nn::Module& model, const LoadOptions& options = {});
 void load(std::span<const std::byte> bytes, nn::Module& model, const LoadOptions& options = {});
 /// From an array compiled into the program, as `xxd -i` writes it. It needs no alignment.
