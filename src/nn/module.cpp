@@ -119,7 +119,7 @@ void Module::check_new_name(const std::string& name) const {
                "a module's part needs a name with no dot, but it is '", name, "'");
   const auto has_name = [&](const auto& part) { return part.name == name; };
   throw_unless(std::none_of(state_->members.begin(), state_->members.end(), has_name) &&
-                   std::none_of(children().begin(), children().end(), has_name),
+                   !state_->child_places.contains(name),
                "this module already has a part named '", name, "'");
 }
 
@@ -150,9 +150,8 @@ void Module::register_child(Child child, bool replaces) {
   });
   child.module->state_->is_child = true;
   std::vector<Child>& all = state_->children;
-  const auto earlier = std::find_if(all.begin(), all.end(),
-                                    [&](const Child& other) { return other.name == child.name; });
-  (earlier == all.end() ? all.emplace_back() : *earlier) = std::move(child);
+  const auto [place, is_new] = state_->child_places.emplace(child.name, all.size());
+  (is_new ? all.emplace_back() : all[place->second]) = std::move(child);
 }
 
 EvalMode::EvalMode(Module& model) {

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <ctime>
 
 #include "gradus/gradus.hpp"
 #include "support/catch.hpp"
@@ -55,6 +56,26 @@ TEST_CASE("a module of one's own names its parts") {
   for (const Tensor& parameter : model.parameters()) {
     CHECK_FALSE(parameter.grad().defined());
   }
+}
+
+TEST_CASE("a part with fields of its own is one object, in every copy of the model") {
+  struct Counter : nn::Module {
+    Tensor forward(const Tensor& x) override { return x + ++count; }
+    int count = 0;
+  };
+  struct Net : nn::Module {
+    Tensor forward(const Tensor& x) override { return counter(x); }
+    Counter& counter = register_module("counter", Counter());
+  };
+  nn::Sequential model{Net()};
+  model.at<Net>(0).counter.count = 10;
+  CHECK(model(zeros({})).item() == 11);
+  model.for_each_module([](const std::string& /*prefix*/, nn::Module& module) {
+    if (auto* counter = dynamic_cast<Counter*>(&module)) {
+      counter->count = 0;
+    }
+  });
+  CHECK(model(zeros({})).item() == 1);
 }
 
 TEST_CASE("a misused module says what is wrong") {
@@ -300,4 +321,15 @@ TEST_CASE("batch-norm refuses a residual that is not like its input, and keeps i
   CHECK_THROWS_AS(norm.forward_fused(randn({4, 3}), zeros({2, 3}), true), Error);
   CHECK_THROWS_AS(norm.forward_fused(randn({4, 3}), zeros({4, 3}, DType::f64), true), Error);
   CHECK(identical(norm.state_dict(), before));
+}
+
+TEST_CASE("the time to build a model is in proportion to its layers") {
+  const auto time_for = [](Index layers) {
+    const std::string text = join_text(Names(layers, "relu"), " ");
+    const std::clock_t start = std::clock();
+    CHECK(nn::make(text, {1}, 1).size() == layers);
+    return std::clock() - start;
+  };
+  const std::clock_t few = time_for(1000);
+  CHECK(time_for(30'000) < 5 * 30 * few);  // by the square, it would be 900 times as long
 }

@@ -5,7 +5,7 @@ project_environment = {
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 
-foreach topic : ['layering', 'manual', 'setup']
+foreach topic : ['layering', 'manual', 'module_copies', 'setup']
   test(
     topic,
     find_program('python3'),

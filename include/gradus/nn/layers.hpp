@@ -10,6 +10,8 @@ namespace gradus::nn {
 /// [..., inputs] to [..., outputs].
 class Linear final : public Module {
  public:
+  using Handle = Linear;
+
   Linear(Index inputs, Index outputs, bool has_bias = true);
 
   /// Over existing tensors, which is how two layers share a weight.
@@ -36,6 +38,8 @@ struct ConvLayerOptions {
 /// What Conv1d and Conv2d share.
 class Convolution : public Module {
  public:
+  using Handle = Convolution;
+
   std::string describe() const override;
 
   const ConvOptions options;
@@ -70,6 +74,8 @@ class Conv2d final : public Convolution {
 /// Normalises each channel of [batch, channels, ...].
 class BatchNorm final : public Module {
  public:
+  using Handle = BatchNorm;
+
   explicit BatchNorm(Index channels, double eps = 1e-5, double momentum = 0.1);
 
   Tensor forward(const Tensor& x) override { return forward_fused(x, {}, false); }
@@ -94,6 +100,8 @@ using BatchNorm2d = BatchNorm;
 /// Normalises over the last axes, whose sizes are `shape`.
 class LayerNorm final : public Module {
  public:
+  using Handle = LayerNorm;
+
   explicit LayerNorm(const Axes& shape, double eps = 1e-5);
 
   Tensor forward(const Tensor& x) override { return layer_norm(x, weight, bias, eps_); }
@@ -110,6 +118,8 @@ class LayerNorm final : public Module {
 /// Positions [...] to vectors [..., size].
 class Embedding final : public Module {
  public:
+  using Handle = Embedding;
+
   Embedding(Index entries, Index size);
 
   Tensor forward(const Tensor& index) override;

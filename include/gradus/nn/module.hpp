@@ -12,14 +12,47 @@ namespace gradus::nn {
 
 class Remaining;
 
+/// Whether a copy of the layer is the same layer in every way: it adds no field to its `Handle`.
+template <class Layer>
+inline constexpr bool is_handle = sizeof(Layer) == sizeof(typename Layer::Handle);
+
+/// A registered layer that is no handle. It becomes a `Layer&`, but never a second `Layer`, whose
+/// fields would part from those of the one that the model holds.
+template <class Layer>
+class Registered {
+ public:
+  explicit Registered(Layer& layer) : layer_(layer) {}
+
+  template <std::same_as<Layer> NotConst>  // a copy constructor would take a const one
+  operator NotConst&() const& {
+    return layer_;
+  }
+
+  operator Layer() && {
+    static_assert(is_handle<Layer>,
+                  "a copy would not share this module's own fields with the registered one; keep a "
+                  "reference, as in `Cell& cell = register_module(...)`, or if they never change, "
+                  "put `using Handle = Cell;` in its class");
+    return layer_;
+  }
+
+ private:
+  Layer& layer_;
+};
+
 /// A layer or a model: a function with named parameters, buffers and children.
-/// Like a tensor it is a handle, so copies share their weights and their mode.
+/// Copies share their weights and their mode, but not the fields of a derived class.
 class Module {
  public:
   struct Child {
     std::string name;
     std::shared_ptr<Module> module;
   };
+
+  /// A class whose fields never change, other than through tensors and modules that it registered,
+  /// names itself here. It may then be kept by value, as the library's layers are.
+  using Handle = Module;
+
   using Hook = std::function<void(const Tensor& output)>;
 
   Module();
@@ -74,14 +107,17 @@ class Module {
   Tensor register_parameter(const std::string& name, const Tensor& value);
   Tensor register_buffer(const std::string& name, const Tensor& value);
 
-  template <std::derived_from<Module> Layer>
-  Layer& register_module(const std::string& name, Layer layer) {
-    static_assert(
-        !std::is_same_v<Layer, Module>,
-        "a copy of a plain Module& computes nothing; use Sequential::slice, or at<Layer>()");
-    const auto stored = std::make_shared<Layer>(std::move(layer));
-    register_child({name, stored});
-    return *stored;
+  /// Returns the child itself. Keep one that is no handle as a reference.
+  template <class Given, std::derived_from<Module> Layer = std::remove_cvref_t<Given>>
+  decltype(auto) register_module(const std::string& name, Given&& layer) {
+    if constexpr (is_handle<Layer>) {
+      return add_child<Layer>(name, std::forward<Given>(layer));
+    } else {
+      static_assert(!std::is_lvalue_reference_v<Given>,
+                    "the model would hold a copy, which does not share this module's own fields; "
+                    "hand it over with std::move, and keep the reference that is returned");
+      return Registered<Layer>(add_child<Layer>(name, std::forward<Given>(layer)));
+    }
   }
 
   /// Takes the place of any child with the same name, if `replaces`.
@@ -97,11 +133,22 @@ class Module {
   struct State {
     std::vector<Member> members;
     std::vector<Child> children;
+    std::map<std::string, std::size_t> child_places;  // by name
     bool training = true;
     bool frozen = false;
     bool is_child = false;
     Hook hook;
   };
+
+  template <class Layer>
+  Layer& add_child(const std::string& name, Layer layer) {
+    static_assert(
+        !std::is_same_v<Layer, Module>,
+        "a copy of a plain Module& computes nothing; use Sequential::slice, or at<Layer>()");
+    const auto stored = std::make_shared<Layer>(std::move(layer));
+    register_child({name, stored});
+    return *stored;
+  }
 
   void check_new_name(const std::string& name) const;
 

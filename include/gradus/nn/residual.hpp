@@ -10,6 +10,8 @@ namespace gradus::nn {
 /// Two 3x3 convolutions, to `width` channels. (He et al., 2016)
 class BasicBlock final : public Module {
  public:
+  using Handle = BasicBlock;
+
   BasicBlock(Index inputs, Index width, Index stride = 1);
 
   Tensor forward(const Tensor& x) override;
@@ -26,6 +28,8 @@ class BasicBlock final : public Module {
 /// 1x1, 3x3 and 1x1 convolutions, to `4 * width` channels.
 class Bottleneck final : public Module {
  public:
+  using Handle = Bottleneck;
+
   Bottleneck(Index inputs, Index width, Index stride = 1);
 
   Tensor forward(const Tensor& x) override;
@@ -44,6 +48,8 @@ class Bottleneck final : public Module {
 /// Like BasicBlock, with batch-norm and ReLU before each convolution and none after the sum.
 class PreActBlock final : public Module {
  public:
+  using Handle = PreActBlock;
+
   PreActBlock(Index inputs, Index width, Index stride = 1);
 
   Tensor forward(const Tensor& x) override;

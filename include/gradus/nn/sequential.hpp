@@ -18,7 +18,7 @@ class Sequential : public Module {
   /// Appends a layer, or a whole container as one child.
   template <std::derived_from<Module> Layer>
   Layer& add(Layer layer) {
-    return register_module(to_text(size()), std::move(layer));
+    return add_child(to_text(size()), std::move(layer));
   }
 
   /// Puts a layer in the place of another, such as a new head. Make the optimizer afterwards.

@@ -9,6 +9,8 @@ namespace gradus::nn {
 /// Any function of a tensor, as a layer.
 class Lambda : public Module {
  public:
+  using Handle = Lambda;
+
   using Function = std::function<Tensor(const Tensor&)>;
 
   explicit Lambda(Function function, std::string description = "Lambda")
@@ -27,12 +29,16 @@ struct ReLU final : Lambda {
 };
 
 struct LeakyReLU final : Lambda {
+  using Handle = LeakyReLU;
+
   explicit LeakyReLU(double slope = 0.01);
 
   const double slope;
 };
 
 struct ELU final : Lambda {
+  using Handle = ELU;
+
   explicit ELU(double alpha = 1);
 
   const double alpha;
@@ -67,6 +73,8 @@ struct GlobalAvgPool final : Lambda {
 /// What the pools with a sliding window share. A stride of 0 means the kernel's size.
 class WindowPool : public Lambda {
  public:
+  using Handle = WindowPool;
+
   const PoolOptions options;
 
  protected:
@@ -101,6 +109,8 @@ struct AdaptiveMaxPool2d final : Lambda {
 /// Active in training mode only.
 class Dropout final : public Module {
  public:
+  using Handle = Dropout;
+
   explicit Dropout(double p = 0.5);
 
   Tensor forward(const Tensor& x) override;
