@@ -6,4 +6,4 @@ core_sources += files(
   'random.cpp',
   'text.cpp',
 )
-bookkeeping_sources += files('options.cpp')
+bookkeeping_sources += files('cpu_quota.cpp', 'options.cpp')

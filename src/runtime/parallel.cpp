@@ -7,7 +7,6 @@
 #include <chrono>
 #include <cmath>
 #include <exception>
-#include <fstream>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -15,6 +14,7 @@
 
 #include "gradus/runtime/error.hpp"
 #include "gradus/runtime/memory.hpp"
+#include "runtime/cpu_quota.hpp"
 #include "runtime/denormals.hpp"
 
 namespace gradus {
@@ -111,10 +111,7 @@ Clock::duration run_in_team(int threads, Index count, detail::Task task, const v
 const pid_t original_process = getpid();
 
 int default_threads() {
-  std::ifstream limits("/sys/fs/cgroup/cpu.max");  // "QUOTA PERIOD", where a container has a quota
-  double quota = 0;
-  double period = 0;
-  const double cores = limits >> quota >> period ? std::ceil(quota / period) : most_threads;
+  const double cores = std::min<double>(std::ceil(cpu_quota()), most_threads);
   return std::min(omp_get_max_threads(), static_cast<int>(cores));
 }
 

@@ -1,11 +1,39 @@
 #include "gradus/runtime/random.hpp"
 
 #include <cmath>
+#include <mutex>
 #include <numbers>
 #include <numeric>
 #include <utility>
 
 namespace gradus {
+namespace {
+
+// Gives each thread its first seed: the next of a series that starts at the latest `manual_seed`.
+class ThreadSeeds {
+ public:
+  std::uint64_t take() {
+    const std::lock_guard lock(mutex_);
+    const Index thread = taken_++;
+    return thread == 0 ? seed_ : RandomStream{seed_}.branch(2).bits(thread);
+  }
+
+  // The caller has the first of the new series.
+  void restart(std::uint64_t seed) {
+    const std::lock_guard lock(mutex_);
+    seed_ = seed;
+    taken_ = 1;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::uint64_t seed_ = 0;
+  Index taken_ = 0;
+};
+
+constinit ThreadSeeds thread_seeds;
+
+}  // namespace
 
 double RandomStream::uniform(Index i) const {
   return static_cast<double>(bits(i) >> 11U) * 0x1p-53;
@@ -32,12 +60,13 @@ std::vector<Index> RandomStream::permutation(Index count) const {
 }
 
 RandomState& random_state() {
-  thread_local RandomState state;
+  thread_local RandomState state{.seed = thread_seeds.take()};
   return state;
 }
 
 void manual_seed(std::uint64_t seed) {
   random_state() = {.seed = seed};
+  thread_seeds.restart(seed);
 }
 
 RandomStream next_random_stream() {

@@ -5,6 +5,7 @@ test(
     'runtime_test.cpp',
     'host_test.cpp',
     'decimal_test.cpp',
+    'cpu_quota_test.cpp',
     cpp_args: get_option('b_sanitize').contains('address') ? '-DGRADUS_ASAN' : [],
     dependencies: [test_dep, openmp],
     include_directories: all_headers,

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <locale>
 #include <map>
+#include <set>
 #include <thread>
 
 #include "gradus/runtime/error.hpp"
@@ -261,4 +262,22 @@ TEST_CASE("a seed restarts the calling thread's random numbers, and no other's",
 
   manual_seed(6);
   CHECK(next_random_stream().key != first);
+}
+
+TEST_CASE("each new thread has random numbers of its own, which follow the seed", "[threads]") {
+  const auto keys_after = [](std::uint64_t seed) {
+    manual_seed(seed);
+    std::vector<std::uint64_t> keys{next_random_stream().key};
+    for (int thread = 0; thread < 3; ++thread) {
+      std::thread([&] { keys.push_back(next_random_stream().key); }).join();
+    }
+    return keys;
+  };
+  const std::vector<std::uint64_t> keys = keys_after(42);
+  CHECK(keys_after(42) == keys);
+  std::set<std::uint64_t> distinct(keys.begin(), keys.end());
+  for (const std::uint64_t key : keys_after(0)) {
+    distinct.insert(key);
+  }
+  CHECK(distinct.size() == 8);
 }

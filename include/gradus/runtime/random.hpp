@@ -30,7 +30,7 @@ struct RandomStream {
   std::vector<Index> permutation(Index count) const;
 };
 
-/// All there is to know about a thread's random numbers. Each thread starts with seed 0.
+/// All there is to know about a thread's random numbers. The first thread starts with seed 0.
 struct RandomState {
   std::uint64_t seed = 0;
   Index streams_drawn = 0;
@@ -39,7 +39,8 @@ struct RandomState {
 /// The calling thread's state, to read or to restore.
 RandomState& random_state();
 
-/// Restarts the calling thread's random numbers: initial weights, `randn`, dropout.
+/// Restarts the calling thread's random numbers: initial weights, `randn`, dropout, the order of
+/// batches. Threads that have drawn none yet each get a seed of their own from it, as they come.
 void manual_seed(std::uint64_t seed);
 
 /// The calling thread's next stream. Each random operation takes one.
