@@ -6,6 +6,7 @@
 #include "ops/evaluate.hpp"
 #include "ops/positions.hpp"
 #include "ops/reduce_losses.hpp"
+#include "ops/weighted_means.hpp"
 
 namespace gradus {
 namespace {
@@ -116,8 +117,10 @@ Tensor loss_of_labels(const char* op, const Tensor& log_p, const Tensor& target,
                                weighted(Array::full({}, even_share(log_p, options), log_p.dtype()),
                                         log_p, weight));
   }
-  return weight.defined() && reduction == Reduction::mean ? losses.sum() / label_weights.sum()
-                                                          : reduce_losses(losses, reduction);
+  if (weight.defined() && reduction == Reduction::mean) {
+    return losses.sum() / WeightedMeans::divisor_for(label_weights.sum());
+  }
+  return reduce_losses(losses, reduction);
 }
 
 Tensor class_loss(const char* op, const Tensor& log_p, const Tensor& target,

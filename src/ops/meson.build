@@ -19,3 +19,4 @@ core_sources += files(
   'reduce.cpp',
   'shape.cpp',
 )
+bookkeeping_sources += files('weighted_means.cpp')

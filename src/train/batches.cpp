@@ -12,13 +12,27 @@ Index steps_per_epoch(Index samples, Index batch_size) {
   return samples / batch_size + (samples % batch_size > 1 ? 1 : 0);
 }
 
-// Branch 0 of a seed belongs to `manual_seed`.
 Batches::Batches(Dataset data, const BatchOptions& options)
-    : data_(std::move(data)),
-      options_(options),
-      stream_(RandomStream{options.seed}.branch(1).branch(options.epoch)),
-      order_(options.shuffle ? stream_.branch(0).permutation(data_.size())
-                             : arange(data_.size()).to_vector<Index>()) {}
+    : data_(std::move(data)), options_(options) {
+  if (options.is_random() && !options.seed && !options.epoch) {
+    options_.seed = next_random_stream().key;
+    passes_ = std::make_shared<std::atomic<Index>>(0);
+  }
+  // The other branches of a seed belong to `manual_seed`.
+  stream_ = RandomStream{options_.seed.value_or(0)}.branch(1).branch(options.epoch.value_or(0));
+  order_ = options.shuffle ? stream_.branch(0).permutation(data_.size())
+                           : arange(data_.size()).to_vector<Index>();
+}
+
+Batches::Iterator Batches::begin() const {
+  const Index pass = passes_ != nullptr ? (*passes_)++ : 0;
+  if (pass == 0) {
+    return {this, 0};
+  }
+  BatchOptions later = options_;
+  later.epoch = pass;
+  return {this, 0, std::make_shared<const Batches>(data_, later)};
+}
 
 Batch Batches::operator[](Index position) const {
   throw_unless(position >= 0 && position < size(), "there is no batch ", position, " among the ",

@@ -1,10 +1,12 @@
 #include "gradus/train/evaluate.hpp"
 
 #include "gradus/nn/summary.hpp"
-#include "gradus/ops/compare.hpp"
 #include "gradus/ops/join.hpp"
 #include "gradus/ops/losses.hpp"
 #include "gradus/train/batches.hpp"
+#include "train/accuracy.hpp"
+#include "train/loss_in_parts.hpp"
+#include "train/shared_work.hpp"
 
 namespace gradus {
 namespace {
@@ -21,11 +23,6 @@ void for_each_output(nn::Module& model, const Dataset& data, const Visit& visit)
   }
 }
 
-// One output a sample is the logit of class 1; several are a score for each class.
-Tensor predicted_labels(const Tensor& output, const Tensor& labels) {
-  return output.numel() == labels.numel() ? (output > 0).reshape(labels.shape()) : output.argmax(1);
-}
-
 }  // namespace
 
 Tensor default_loss(const Tensor& output, const Tensor& target) {
@@ -36,20 +33,27 @@ Tensor default_loss(const Tensor& output, const Tensor& target) {
   return mse_loss(output, one_value ? target.unsqueeze(1) : target);
 }
 
-Score evaluate(nn::Module& model, const Dataset& data, const LossFunction& loss) {
+Score evaluate_part(nn::Module& model, const Dataset& part, const Dataset& whole,
+                    const LossFunction& loss) {
+  LossInParts whole_loss(loss, whole.size(), [&] { return whole.targets(); });
+  std::optional<LabelReading> reading;
   double loss_sum = 0;
-  double correct = 0;
-  for_each_output(model, data, [&](const Tensor& output, const Tensor& targets) {
-    const auto samples = static_cast<double>(targets.size(0));
-    loss_sum += loss(output, targets).item() * samples;
-    if (data.has_labels()) {
-      correct += (predicted_labels(output, targets) == targets).to(DType::f64).sum().item() *
-                 samples / static_cast<double>(targets.numel());
+  double right = 0;
+  for_each_output(model, part, [&](const Tensor& output, const Tensor& targets) {
+    loss_sum += whole_loss.of_part(output, targets).item() * static_cast<double>(targets.size(0));
+    if (part.has_labels()) {
+      if (!reading) {
+        reading.emplace(output, targets, loss);
+      }
+      right += reading->count_right(output, targets);
     }
   });
-  const auto samples = static_cast<double>(data.size());
-  return {.loss = loss_sum / samples,
-          .accuracy = data.has_labels() ? correct / samples : Score().accuracy};
+  const auto samples = static_cast<double>(part.size());
+  return {.loss = loss_sum / samples, .accuracy = reading ? right / samples : Score().accuracy};
+}
+
+Score evaluate(nn::Module& model, const Dataset& data, const LossFunction& loss) {
+  return evaluate_part(model, data, data, loss);
 }
 
 Tensor predict(nn::Module& model, const Dataset& data) {

@@ -1,5 +1,6 @@
 #include "gradus/train/fit.hpp"
 
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <filesystem>
@@ -40,6 +41,21 @@ const FitOptions& checked(const FitOptions& options, const Dataset& train) {
   return options;
 }
 
+// Scores two samples, so that held-out data which the model or the loss refuses fails now, and
+// not after an epoch. Those with the extreme labels are the likeliest to be refused.
+void try_out(nn::Module& model, const Dataset& data, const LossFunction& loss) {
+  std::array<Index, 2> rows{0, data.size() - 1};
+  if (data.has_labels()) {
+    const Tensor labels = data.targets();
+    const Index labels_a_row = labels.numel() / data.size();
+    rows = {labels.argmin().item<Index>() / labels_a_row,
+            labels.argmax().item<Index>() / labels_a_row};
+  }
+  const RandomState before = random_state();
+  evaluate(model, data.subset(rows), loss);
+  random_state() = before;
+}
+
 // The run's schedule ends with it. Its last factor, often 0, must not hold back later training.
 struct RestoreFactor {
   ~RestoreFactor() { optimizer.set_lr_factor(factor); }
@@ -71,7 +87,14 @@ class Run {
       replicas_.require_same(settings);
       replicas_.copy_from_first(model.state_dict());
     }
-    open_checkpoint();
+    for (const std::optional<Dataset>* data : {&options.validation, &options.test}) {
+      if (data->has_value()) {
+        try_out(model, **data, options.loss);
+      }
+    }
+    if (!open_checkpoint()) {
+      progress_.first_order = choose_first_order();
+    }
     progress_.planned_epochs = options.epochs;
   }
 
@@ -92,8 +115,27 @@ class Run {
     return options_.patience > 0 && epochs_done() - progress_.best_epoch >= options_.patience;
   }
 
-  // The other replicas may be on machines that cannot see the file, so the first sends it to them.
-  void open_checkpoint() {
+  // With a seed, a run starts past any order that its optimizer has trained on.
+  Index choose_first_order() const {
+    constexpr std::uint64_t orders = std::uint64_t{1} << 52U;  // a double holds each exactly
+    const bool is_fresh = !options_.seed && batch_options().is_random();
+    const auto own = is_fresh ? static_cast<Index>(next_random_stream().below(orders, 0))
+                              : optimizer_.steps_taken();
+    return static_cast<Index>(replicas_.sum(replicas_.is_first() ? static_cast<double>(own) : 0));
+  }
+
+  BatchOptions batch_options() const {
+    return {.size = options_.batch_size,
+            .shuffle = options_.shuffle,
+            .seed = options_.seed,
+            .epoch = progress_.first_order + epochs_done(),
+            .augmentation = options_.augmentation,
+            .dtype = nn::parameter_dtype(model_)};
+  }
+
+  // Returns whether the run resumes. The other replicas may be on machines that cannot see the
+  // file, so the first sends it to them.
+  bool open_checkpoint() {
     const std::string& path = options_.checkpoint;
     throw_unless(saves_ || !options_.resume || !replicas_.is_first(),
                  "fit: resume needs a checkpoint's path");
@@ -101,7 +143,9 @@ class Run {
       const AtomicFile never_committed(path);  // fails now, and not after an epoch
     }
     std::string contents;
-    if (std::error_code error; saves_ && std::filesystem::exists(path, error)) {
+    std::error_code error;
+    const bool has_file = saves_ && std::filesystem::exists(path, error);
+    if (has_file) {
       throw_unless(options_.resume, "fit: the checkpoint '", path,
                    "' exists; resume from it, or choose another path");
       resume(read_tensor_file(path));
@@ -114,6 +158,7 @@ class Run {
     if (!replicas_.is_first() && !contents.empty()) {
       resume(read_tensor_file(std::as_bytes(std::span(contents))));
     }
+    return has_file || !contents.empty();
   }
 
   void resume(const TensorFile& file) {
@@ -190,7 +235,8 @@ class Run {
       optim::clip_grad_value(optimizer_.parameters(), options_.clip_value);
     }
     if (options_.clip_norm != 0) {
-      optim::clip_grad_norm(optimizer_.parameters(), options_.clip_norm);
+      check_finite(optim::clip_grad_norm(optimizer_.parameters(), options_.clip_norm),
+                   "the gradient's norm", progress_.step + 1);
     }
     tell_probes(&optim::Probe::before_step);
     return Operand(mean).tensor();
@@ -210,9 +256,7 @@ class Run {
 
   // Trains to the end of the epoch under way, or of the run. Returns whether the callbacks go on.
   bool train_epoch() {
-    const Batches batches(train_,
-                          {options_.batch_size, options_.shuffle, options_.seed, epochs_done(),
-                           options_.augmentation, nn::parameter_dtype(model_)});
+    const Batches batches(train_, batch_options());
     const Index epoch_end = (epochs_done() + 1) * epoch_steps_;
     bool wanted = true;
     while (wanted && progress_.step < std::min(epoch_end, last_step_)) {

@@ -6,4 +6,12 @@ core_sources += files(
   'prepare.cpp',
   'shared_work.cpp',
 )
-bookkeeping_sources += files('checkpoint.cpp', 'fit.cpp', 'progress.cpp', 'replicas.cpp', 'settings.cpp')
+bookkeeping_sources += files(
+  'accuracy.cpp',
+  'checkpoint.cpp',
+  'fit.cpp',
+  'loss_in_parts.cpp',
+  'progress.cpp',
+  'replicas.cpp',
+  'settings.cpp',
+)

@@ -19,6 +19,7 @@ auto position_fields(auto& p) {
 TensorMap Progress::to_tensors() const {
   std::vector<double> position;
   append_fields(position_fields(*this), position);
+  append_fields(std::tie(first_order), position);
   std::vector<double> reports;
   append_history(history, reports);
   TensorMap tensors = with_prefix("best.", best_weights);
@@ -34,6 +35,9 @@ Progress Progress::from_tensors(const TensorMap& tensors) {
   const std::vector<double> position = tensors.at("position").to_vector<double>();
   std::span<const double> unread = position;
   take_fields(position_fields(progress), unread);
+  if (!unread.empty()) {  // the runs of Gradus 0.1 all began at 0, and did not say so
+    take_fields(std::tie(progress.first_order), unread);
+  }
   progress.history = history_from(tensors.at("history").to_vector<double>());
   throw_unless(progress.best_epoch <= std::ssize(progress.history),
                "its best epoch is not in its history");

@@ -8,6 +8,7 @@ namespace gradus {
 struct Progress {
   Index planned_epochs = 0;
   Index step = 0;
+  Index first_order = 0;  // the `epoch` of its first `Batches`
   std::vector<EpochReport> history;
 
   // The epoch under way.

@@ -18,7 +18,7 @@ Metadata run_settings(const FitOptions& options, const Dataset& train) {
                {"test data", options.test ? identify(*options.test) : "none"},
                {"batch-size", to_text(options.batch_size)},
                {"shuffle", to_text(options.shuffle)},
-               {"seed", to_text(options.seed)},
+               {"seed", to_text(options.seed.value_or(0))},
                {"crop", to_text(options.augmentation.crop_padding)},
                {"flip", to_text(options.augmentation.flip)},
                {"patience", to_text(options.patience)},

@@ -1,6 +1,7 @@
 #include "train/shared_work.hpp"
 
 #include "gradus/ops/create.hpp"
+#include "train/loss_in_parts.hpp"
 
 namespace gradus {
 namespace {
@@ -24,7 +25,7 @@ class OwnRandomNumbers {
   explicit OwnRandomNumbers(Index rank) {
     const RandomStream seeds = next_random_stream();
     common_ = random_state();
-    manual_seed(seeds.bits(rank));
+    random_state() = {.seed = seeds.bits(rank)};
   }
   ~OwnRandomNumbers() { random_state() = common_; }
   OwnRandomNumbers(const OwnRandomNumbers&) = delete;
@@ -46,11 +47,12 @@ double backward_in_parts(nn::Module& model, const std::vector<Tensor>& parameter
   const Index most_parts = std::max<Index>(size / 2, 1);  // batch-norm needs two rows
   const Index parts =
       std::min(std::min(options.micro_batches, most_parts) * replicas.count(), most_parts);
+  LossInParts batch_loss(options.loss, size, [&] { return batch.targets; });
   double mean = 0;
   for (Index i = replicas.rank(); i < parts; i += replicas.count()) {
     const Part part(size, i, parts);
-    const Tensor loss = options.loss(model(batch.inputs.slice(0, part.first, part.end)),
-                                     batch.targets.slice(0, part.first, part.end));
+    const Tensor loss = batch_loss.of_part(model(batch.inputs.slice(0, part.first, part.end)),
+                                           batch.targets.slice(0, part.first, part.end));
     loss.backward(Array::full(loss.shape(), part.share, loss.dtype()));
     mean += part.share * loss.item();
   }
@@ -67,7 +69,8 @@ Score evaluate_in_parts(nn::Module& model, const Dataset& data, const LossFuncti
   const Part part(data.size(), replicas.rank(), replicas.count());
   Score own{.loss = 0, .accuracy = 0};
   if (part.share > 0) {
-    own = evaluate(model, data.subset(arange(part.first, part.end).to_vector<Index>()), loss);
+    const Dataset rows = data.subset(arange(part.first, part.end).to_vector<Index>());
+    own = evaluate_part(model, rows, data, loss);
   }
   return {replicas.sum(part.share * own.loss), replicas.sum(part.share * own.accuracy)};
 }

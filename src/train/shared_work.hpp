@@ -9,6 +9,10 @@ namespace gradus {
 double backward_in_parts(nn::Module& model, const std::vector<Tensor>& parameters,
                          const Batch& batch, const FitOptions& options, Replicas& replicas);
 
+// The score of some rows. Weighted by their shares of the rows, such scores add up to the whole's.
+Score evaluate_part(nn::Module& model, const Dataset& part, const Dataset& whole,
+                    const LossFunction& loss);
+
 Score evaluate_in_parts(nn::Module& model, const Dataset& data, const LossFunction& loss,
                         Replicas& replicas);
 

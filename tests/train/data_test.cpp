@@ -62,11 +62,11 @@ TEST_CASE("an epoch visits each sample once, in an order that its seed and numbe
     return seen;
   };
   const Numbers in_order = numbers(arange(300));
-  const Numbers shuffled = order({});
+  const Numbers shuffled = order({.epoch = 0});
   CHECK(order({.shuffle = false}) == in_order);
   CHECK(std::is_permutation(shuffled.begin(), shuffled.end(), in_order.begin(), in_order.end()));
   CHECK(shuffled != in_order);
-  CHECK(order({}) == shuffled);
+  CHECK(order({.seed = 0}) == shuffled);
   CHECK(order({.seed = 1}) != shuffled);
   CHECK(order({.epoch = 1}) != shuffled);
   CHECK(order({.seed = 1}) != order({.epoch = 1}));

@@ -118,7 +118,8 @@ TEST_CASE("fit is the plain loop") {
   nn::Sequential fitted = seeded_model(layers);
   optim::Adam fitted_optimizer(fitted.parameters());
   fitted.eval();
-  fit(fitted, fitted_optimizer, data, {.epochs = 3, .batch_size = 16, .schedule = "cosine"});
+  fit(fitted, fitted_optimizer, data,
+      {.epochs = 3, .batch_size = 16, .seed = 0, .schedule = "cosine"});
 
   nn::Sequential model = seeded_model(layers);
   optim::Adam optimizer(model.parameters());
@@ -292,4 +293,24 @@ TEST_CASE("an infinite buffer is no divergence") {
   optim::Sgd optimizer(model.parameters());
   CHECK(fit(model, optimizer, Dataset(randn({8, 2}), randint(0, 2, {8}))).end ==
         FitEnd::all_epochs);
+}
+
+TEST_CASE("held-out data that cannot be scored is refused before any step") {
+  nn::Sequential model = seeded_model("linear");
+  optim::Sgd optimizer(model.parameters());
+  const Dataset third_class(zeros({300, 3}), 2 * (arange(300) == 200));
+  CHECK_THROWS_WITH(fit(model, optimizer, signs(8), {.validation = third_class}),
+                    mentions("label"));
+  CHECK_THROWS_WITH(fit(model, optimizer, signs(8), {.test = constant_data(1)}),
+                    mentions("last size"));
+  CHECK(optimizer.steps_taken() == 0);
+}
+
+TEST_CASE("a gradient that cannot be clipped stops the run before the step") {
+  const auto kinked = [](const Tensor& output, const Tensor& /*target*/) {
+    return sqrt(output).sum();
+  };
+  Line line;
+  CHECK_THROWS_WITH(line.fit_to(1, {.loss = kinked, .clip_norm = 1}), mentions("gradient's norm"));
+  CHECK(line.w() == 0);
 }

@@ -13,6 +13,8 @@ test(
     'train-tests',
     'data_test.cpp',
     'fit_test.cpp',
+    'order_test.cpp',
+    'scores_test.cpp',
     'checkpoint_test.cpp',
     'replicas_test.cpp',
     'allocation_test.cpp',

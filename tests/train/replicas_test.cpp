@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <barrier>
+#include <cmath>
 #include <future>
 
 #include "gradus/gradus.hpp"
@@ -85,6 +86,26 @@ TEST_CASE("two replicas take the steps of one run with two micro-batches", "[thr
   const auto [first, second] =
       in_both([&](Replicas& replicas) { return trained(layers, {}, &replicas); });
   CHECK(first == trained(layers, {.micro_batches = 2}, nullptr));
+  CHECK(second == first);
+}
+
+TEST_CASE("replicas with class weights take the step, and give the loss, of the whole",
+          "[threads]") {
+  const auto [first, second] = in_both([](Replicas& replicas) {
+    const Dataset data(ones({4, 1}), tensor({0, 0, 0, 1}));
+    const auto loss = [](const Tensor& output, const Tensor& labels) {
+      return cross_entropy(output, labels, {.weight = tensor({1.0, 9.0})});
+    };
+    nn::Linear model(zeros({2, 1}));
+    optim::Sgd optimizer(model.parameters(), {.lr = 1});
+    const FitResult result =
+        fit(model, optimizer, data, {.loss = loss, .validation = data, .replicas = &replicas});
+    return Numbers{model.weight[0].item(), result.kept.validation.loss};
+  });
+  CHECK_THAT(first[0], WithinRel(-0.25, 1e-6));
+  CHECK_THAT(
+      first[1],
+      WithinRel((3 * std::log1p(std::exp(0.5)) + 9 * std::log1p(std::exp(-0.5))) / 12, 1e-6));
   CHECK(second == first);
 }
 

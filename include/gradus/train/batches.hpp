@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <optional>
+
 #include "gradus/train/dataset.hpp"
 
 namespace gradus {
@@ -7,44 +10,52 @@ namespace gradus {
 struct BatchOptions {
   Index size = 128;
   bool shuffle = true;
-  std::uint64_t seed = 0;
-  Index epoch = 0;  ///< with the seed, it decides the order and the augmentation
+
+  /// With neither, each pass has a fresh order and augmentation, which follow `manual_seed`.
+  /// With either, these two alone decide them, and the other is 0.
+  std::optional<std::uint64_t> seed = {};
+  std::optional<Index> epoch = {};
+
   Augmentation augmentation = {};
   DType dtype = DType::f32;
+
+  bool is_random() const { return shuffle || augmentation.crop_padding != 0 || augmentation.flip; }
 };
 
 /// The batches in an epoch. The last may be short. A single leftover sample joins the batch before
 /// it, since batch-norm cannot train on one.
 Index steps_per_epoch(Index samples, Index batch_size);
 
-/// One pass over a data set:
+/// Each loop over it is one pass over a data set:
 ///
-///     for (const auto& [inputs, labels] : Batches(data, {.size = 64, .epoch = epoch}))
+///     for (const auto& [inputs, labels] : Batches(data, {.size = 64}))
 class Batches {
  public:
   explicit Batches(Dataset data, const BatchOptions& options = {});
 
   Index size() const { return steps_per_epoch(data_.size(), options_.size); }
-  Batch operator[](Index position) const;
+  Batch operator[](Index position) const;  ///< of the first pass
 
   struct Iterator {
-    Batch operator*() const { return (*batches)[position]; }
+    Batch operator*() const { return (later_pass != nullptr ? *later_pass : *batches)[position]; }
     Iterator& operator++() {
       ++position;
       return *this;
     }
-    bool operator==(const Iterator&) const = default;
+    bool operator==(const Iterator& other) const { return position == other.position; }
 
     const Batches* batches;
     Index position;
+    std::shared_ptr<const Batches> later_pass = {};
   };
 
-  Iterator begin() const { return {this, 0}; }
+  Iterator begin() const;
   Iterator end() const { return {this, size()}; }
 
  private:
   Dataset data_;
   BatchOptions options_;
+  std::shared_ptr<std::atomic<Index>> passes_;  // begun so far; null if they are all alike
   RandomStream stream_;
   std::vector<Index> order_;
 };

@@ -32,7 +32,11 @@ struct FitOptions {
   Index epochs = 1;
   Index batch_size = 128;
   bool shuffle = true;
-  std::uint64_t seed = 0;  ///< of the order and the augmentation; dropout follows `manual_seed`
+
+  /// Of the order and the augmentation. With none they follow `manual_seed`, as dropout always
+  /// does, and each run has its own. A run that goes on with a used optimizer repeats no order.
+  std::optional<std::uint64_t> seed = {};
+
   std::string schedule = "constant";
   LossFunction loss = default_loss;
   Augmentation augmentation = {};
@@ -85,7 +89,8 @@ struct FitResult {
   EpochReport kept;
 };
 
-/// Thrown when the loss or the weights stop being finite. The last checkpoint is a good one.
+/// Thrown when the loss, the weights or a clipped gradient's norm stop being finite. The last
+/// checkpoint is a good one.
 class Diverged : public Error {
  public:
   using Error::Error;

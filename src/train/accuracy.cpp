@@ -1,0 +1,71 @@
+#include "train/accuracy.hpp"
+
+#include "gradus/ops/arithmetic.hpp"
+#include "gradus/ops/compare.hpp"
+#include "gradus/ops/create.hpp"
+
+namespace gradus {
+namespace {
+
+constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
+bool are_among(Index classes, const Tensor& labels) {
+  return labels.numel() > 0 && labels.min().item<Index>() >= 0 &&
+         labels.max().item<Index>() < classes;
+}
+
+bool has_scores_along(Index axis, const Tensor& output, const Tensor& labels) {
+  return output.dim() > 1 && output.size(axis) > 1 &&
+         output.select(axis, 0).squeeze().shape() == labels.squeeze().shape();
+}
+
+// Scores along `axis` that favour each label. They also pass for probabilities.
+Tensor right_scores(Index axis, const Tensor& output, const Tensor& labels) {
+  const Tensor classes =
+      arange(output.size(axis)).reshape(Shape::filled(output.dim(), 1).with(axis, -1));
+  const Tensor is_label = classes == labels.reshape(output.shape().with(axis, 1));
+  return where(is_label, 0.9, 0.1).to(output.dtype()).contiguous();
+}
+
+// A loss of logits goes on falling beyond 0 and 1. One of probabilities rises there, or refuses.
+bool takes_logits(const Tensor& output, const Tensor& labels, const LossFunction& loss) try {
+  const Tensor exact = labels.to(output.dtype()).reshape(output.shape());
+  return loss(3 * exact - 1, labels).item() <= loss(exact, labels).item();
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace
+
+LabelReading::LabelReading(const Tensor& output, const Tensor& labels, const LossFunction& loss) {
+  if (output.squeeze().shape() == labels.squeeze().shape()) {
+    if (are_among(2, labels)) {
+      kind_ = takes_logits(output, labels, loss) ? Kind::logit : Kind::probability;
+    }
+    return;
+  }
+  const Index last = output.dim() - 1;
+  bool second_fits = has_scores_along(1, output, labels);
+  bool last_fits = last > 1 && has_scores_along(last, output, labels);
+  if (second_fits && last_fits) {  // [batch, classes, time], or [batch, time, classes]?
+    const double if_second = loss(right_scores(1, output, labels), labels).item();
+    const double if_last = loss(right_scores(last, output, labels), labels).item();
+    second_fits = if_second < if_last;
+    last_fits = if_last < if_second;
+  }
+  kind_ = second_fits || last_fits ? Kind::class_scores : Kind::none;
+  class_axis_ = last_fits ? last : 1;
+}
+
+double LabelReading::count_right(const Tensor& output, const Tensor& labels) const {
+  const bool has_scores = kind_ == Kind::class_scores;
+  if (kind_ == Kind::none || !are_among(has_scores ? output.size(class_axis_) : 2, labels)) {
+    return unknown;
+  }
+  const Tensor named =
+      has_scores ? output.argmax(class_axis_) : output > (kind_ == Kind::logit ? 0 : 0.5);
+  const double right = (named.reshape(labels.shape()) == labels).sum().item();
+  return right * static_cast<double>(labels.size(0)) / static_cast<double>(labels.numel());
+}
+
+}  // namespace gradus
