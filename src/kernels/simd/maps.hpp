@@ -74,24 +74,34 @@ void assign_exp(Eigen::Map<Vector<T>> result, const Argument& x) {
       result.binaryExpr(x, [](T power, T exponent) { return exponent < underflow ? 0 : power; });
 }
 
+struct PlainSum {
+  auto operator()(const auto& row) const { return row.sum(); }
+};
+
 // Eigen adds into a few running totals, which in a long row grow until they round off most of
 // each new value. So such a row is added up in segments.
-inline constexpr Index longest_plain_sum = 2048;
+struct SegmentedSum {
+  static constexpr Index segment = 2048;
 
-// Calls `body(sum)`, with a function that adds up a row of `columns` values. Rows are often so
-// short that a choice for each of them would show.
-template <class Body>
-void with_row_sum(Index columns, const Body& body) {
-  if (columns <= longest_plain_sum) {
-    return body([](const auto& row) { return row.sum(); });
-  }
-  body([]<class Row>(const Row& row) {
+  template <class Row>
+  auto operator()(const Row& row) const {
     double total = 0;
-    for (Index first = 0; first < row.size(); first += longest_plain_sum) {
-      total += row.segment(first, std::min(row.size() - first, Index{longest_plain_sum})).sum();
+    for (Index first = 0; first < row.size(); first += segment) {
+      total += row.segment(first, std::min(row.size() - first, Index{segment})).sum();
     }
     return static_cast<typename Row::Scalar>(total);
-  });
+  }
+};
+
+// Calls `body(sum)`, with the one for rows of `columns` values. Rows are often so short that a
+// choice for each of them would show.
+template <class Body>
+void with_row_sum(Index columns, const Body& body) {
+  if (columns <= SegmentedSum::segment) {
+    body(PlainSum());
+  } else {
+    body(SegmentedSum());
+  }
 }
 
 // Uninitialised working memory from the calling thread's pool.
