@@ -92,6 +92,19 @@ Tensor weighted(const Tensor& mass, const Tensor& log_p, const Tensor& weight) {
                     .reshape(Shape::filled(log_p.dim(), 1).with(class_axis(log_p), -1));
 }
 
+// A label of no weight costs nothing, even if the model rules it out.
+Tensor weigh_losses(const char* op, const Tensor& losses, const Tensor& weights) {
+  const Tensor y = evaluate(op, Arithmetic::weigh, losses.dtype(), weights, losses);
+  return record_op(op, y, {losses, weights}, [=](const Tensor& dy, InputGradients& inputs) {
+    if (inputs.needs(0)) {
+      inputs.add(0, dy * weights);
+    }
+    if (inputs.needs(1)) {
+      inputs.add(1, dy * losses);
+    }
+  });
+}
+
 double even_share(const Tensor& log_p, const ClassLossOptions& options) {
   return options.label_smoothing / static_cast<double>(log_p.size(class_axis(log_p)));
 }
@@ -109,7 +122,7 @@ Tensor loss_of_labels(const char* op, const Tensor& log_p, const Tensor& target,
   if (weight.defined()) {
     label_weights = index_select(weight.to(log_p.dtype()), 0, labels.reshape({labels.numel()}))
                         .reshape(labels.shape());
-    losses = losses * label_weights;
+    losses = weigh_losses(op, losses, label_weights);
   }
   if (smoothing > 0) {
     losses =

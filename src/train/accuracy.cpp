@@ -27,10 +27,13 @@ Tensor right_scores(Index axis, const Tensor& output, const Tensor& labels) {
   return where(is_label, 0.9, 0.1).to(output.dtype()).contiguous();
 }
 
-// A loss of logits goes on falling beyond 0 and 1. One of probabilities rises there, or refuses.
+// For the label 0, only a loss of logits goes on falling below an output of 0. One of
+// probabilities rises there, or stays, or refuses.
 bool takes_logits(const Tensor& output, const Tensor& labels, const LossFunction& loss) try {
-  const Tensor exact = labels.to(output.dtype()).reshape(output.shape());
-  return loss(3 * exact - 1, labels).item() <= loss(exact, labels).item();
+  const auto loss_at = [&](double value) {
+    return loss(full(output.shape(), value, output.dtype()), zeros_like(labels)).item();
+  };
+  return loss_at(-1) < loss_at(0);
 } catch (const Error&) {
   return false;
 }

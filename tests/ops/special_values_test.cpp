@@ -306,6 +306,18 @@ TEST_CASE("binary cross-entropy is finite at probabilities of 0 and 1, and for h
   });
 }
 
+TEST_CASE("a label of no weight costs nothing, even where its logit is masked") {
+  for_each_isa_and_dtype([](DType dtype) {
+    const Tensor logits = tensor({-inf, 0.0, 0.0}, dtype).expand({2, 3}).contiguous();
+    const auto loss = [](const Tensor& x) {
+      return cross_entropy(x, tensor({0, 1}), {.weight = tensor({0.0, 1.0, 1.0})});
+    };
+    CHECK(row_agrees(loss(logits), std::numbers::ln2));
+    CHECK(relative_error(slope_of(loss, logits), tensor({{0.0, 0.0, 0.0}, {0.0, -0.5, 0.5}})) <=
+          rounding_bound(dtype));
+  });
+}
+
 TEST_CASE("an infinite logit costs nothing on the right side, and infinity on the wrong one") {
   for_each_isa_and_dtype([](DType dtype) {
     const auto rows = [&](const Tensor& values) {

@@ -104,6 +104,10 @@ TEST_CASE("a probability is read against one half, and a column of labels as a r
   const Tensor probabilities = tensor({0.1, 0.4, 0.9, 0.3});
   const auto log_loss = [](const Tensor& p, const Tensor& t) { return binary_cross_entropy(p, t); };
   CHECK(score_of(probabilities, labels, log_loss).accuracy == 0.75);
+  const auto clamped = [&](const Tensor& p, const Tensor& t) {
+    return log_loss(clamp(p, 0.01, 0.99), t);
+  };
+  CHECK(score_of(probabilities, labels, clamped).accuracy == 0.75);
   CHECK(score_of(probabilities.unsqueeze(1), labels, squared_error).accuracy == 0.75);
 
   const auto of_column = [](const Tensor& y, const Tensor& t) {
