@@ -46,15 +46,19 @@ void SoftmaxBackward<T>::run() const {
     if (logarithm) {
       assign_exp(vector(out.data(), out.size()), vector(result.data(), out.size()));
     }
+    const Scratch<T> totals(count);
     with_row_sum(columns, [&](auto sum) {
       for (Index r = 0; r < count; ++r) {
-        if (logarithm) {
-          out.row(r) = gradient.row(r) - out.row(r) * sum(gradient.row(r));
-        } else {
-          out.row(r) = result.row(r) * (gradient.row(r) - sum(gradient.row(r) * result.row(r)));
-        }
+        totals[r] = logarithm ? sum(gradient.row(r)) : sum(gradient.row(r) * result.row(r));
       }
     });
+    for (Index r = 0; r < count; ++r) {
+      if (logarithm) {
+        out.row(r) = gradient.row(r) - out.row(r) * totals[r];
+      } else {
+        out.row(r) = result.row(r) * (gradient.row(r) - totals[r]);
+      }
+    }
   });
 }
 

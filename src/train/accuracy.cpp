@@ -1,5 +1,7 @@
 #include "train/accuracy.hpp"
 
+#include <algorithm>
+
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/compare.hpp"
 #include "gradus/ops/create.hpp"
@@ -10,8 +12,10 @@ namespace {
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
 bool are_among(Index classes, const Tensor& labels) {
-  return labels.numel() > 0 && labels.min().item<Index>() >= 0 &&
-         labels.max().item<Index>() < classes;
+  const Tensor values = labels.to(DType::i64).contiguous();
+  const std::span<const Index> all = values.span<Index>();
+  return std::all_of(all.begin(), all.end(),
+                     [=](Index label) { return label >= 0 && label < classes; });
 }
 
 bool has_scores_along(Index axis, const Tensor& output, const Tensor& labels) {

@@ -1,14 +1,14 @@
 core_sources += files(
   'augment.cpp',
-  'batches.cpp',
   'dataset.cpp',
-  'evaluate.cpp',
   'prepare.cpp',
   'shared_work.cpp',
 )
 bookkeeping_sources += files(
   'accuracy.cpp',
+  'batches.cpp',
   'checkpoint.cpp',
+  'evaluate.cpp',
   'fit.cpp',
   'loss_in_parts.cpp',
   'progress.cpp',
