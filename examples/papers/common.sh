@@ -23,7 +23,6 @@ usage() {
 experiment=$1
 data=$2
 shift 2
-more_options=("$@")
 
 # Prints its first argument, or with --small its second.
 scale() {
@@ -31,6 +30,21 @@ scale() {
 }
 
 out=runs/$(basename "$0" .sh)-$experiment-$(basename "$data")$(scale "" -small)
+
+# --out is kept apart from the user's other options, since a recipe may make folders inside it.
+more_options=()
+while (($# > 0)); do
+  case $1 in
+    --out)
+      (($# >= 2)) || usage
+      out=$2
+      shift
+      ;;
+    --out=*) out=${1#--out=} ;;
+    *) more_options+=("$1") ;;
+  esac
+  shift
+done
 
 # GRADUS may be several words, as in GRADUS="mpirun -n 4 gradus".
 gradus() {

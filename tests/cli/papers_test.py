@@ -9,7 +9,7 @@ from harness import FAILURE, WRONG_CALL, ProgramTest
 PAPERS = Path(__file__).parents[2] / "examples/papers"
 EXPERIMENTS = {"sc_rules.sh": ["online", "batches", "mlp", "cnn4", "resnet"],
                "lp_rules.sh": ["vgg11", "resnet18", "resnet50", "cifar100", "resnet20", "p-max",
-                               "annealing", "curvature"]}
+                               "annealing", "no-cosine", "curvature"]}
 
 
 class Recipes(ProgramTest):
@@ -35,13 +35,27 @@ class Recipes(ProgramTest):
         self.recipe("sc_rules.sh", "mlp spirals --epochs 1 --lr-grid 0.1 --seeds 1 --out mine")
         self.assertEqual(self.column("mine/results.csv", "lr"), 9 * [0.1])
 
-    def test_a_small_experiment_runs_to_its_report(self):
+    def test_the_winners_of_a_search_run_again_with_new_seeds(self):
         self.make_images(count=30, side=12)
-        self.recipe("lp_rules.sh", "--small annealing images")
-        rows = self.rows("runs/lp_rules-annealing-images-small/results.csv")
-        self.assertEqual(len(rows), 3 * 5 * 3)
-        self.assertEqual([re.search(r"epochs=(\d+)", row["options"])[1] for row in rows[::15]],
+        self.recipe("lp_rules.sh", "--small annealing images --out=mine")
+        winners = self.rows("mine/winners/results.csv")
+        self.assertEqual([row["seed"] for row in winners], 3 * list("12345"))
+        self.assertEqual([re.search(r"epochs=(\d+)", row["options"])[1] for row in winners[::5]],
                          ["6", "1", "6"])
+        for rule, winner in zip(["p_max=6", "p_max=6,epochs=1", "p_max=2"], winners[::5]):
+            search = self.rows(f"mine/search-{rule}/results.csv")
+            best = max((row for row in search if row["status"] == "ok"), key=lambda row: (
+                float(row["validation_accuracy"]), -float(row["validation_loss"])))
+            self.assertEqual(winner["options"], best["options"])
+
+    def test_every_p_meets_the_same_products_of_rate_and_decay(self):
+        commands = self.recipe("lp_rules.sh", "--small --dry-run p-max absent").stdout
+        grids = re.findall(r"--lr-grid (\S+) --grid weight_decay=(\S+)", commands)
+        products = [[round(float(lr) * float(decay), 9)
+                     for lr in rates.split(",") for decay in decays.split(",")]
+                    for rates, decays in grids]
+        self.assertEqual(len(products[0]), 20)
+        self.assertEqual(products, 6 * products[:1])
 
 
 if __name__ == "__main__":
