@@ -27,7 +27,7 @@ source "$(dirname "$0")/common.sh"
 images=(--crop 4 --flip --normalize)
 schedule=cosine:warmup=$(scale 5 1)
 
-# Table A.4 has these for both VGG-11 and ResNet-18. Lion's beta2 is 0.999 in the tables, though the
+# VGG-11 has the same settings as ResNet-18. Lion's beta2 is 0.999 in both tables, though the
 # paper's text says 0.99.
 resnet18_rules=("lpsgdm:lr=0.001,p_max=6,weight_decay=0.01"
   "sgd:lr=0.1,momentum=0.9,weight_decay=0.001" "adamw:lr=0.001,weight_decay=0.1"
