@@ -72,6 +72,11 @@ Index Dataset::row_at(Index position) const {
   return (*rows_)[position];
 }
 
+bool Dataset::is_copy_of(const Dataset& other) const {
+  return rows_ == other.rows_ && targets_.data() == other.targets_.data() &&
+         normalization_ == other.normalization_;
+}
+
 Tensor Dataset::targets() const {
   return index_select(targets_, 0, tensor(*rows_));
 }

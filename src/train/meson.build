@@ -1,8 +1,9 @@
 core_sources += files(
   'augment.cpp',
   'dataset.cpp',
-  'prepare.cpp',
+  'normalization.cpp',
   'shared_work.cpp',
+  'split.cpp',
 )
 bookkeeping_sources += files(
   'accuracy.cpp',

@@ -124,9 +124,32 @@ TEST_CASE("duplicates stay on one side, even with different targets") {
   CHECK_THAT(split.held_out.size(), WithinAbs(120, 12));
 }
 
+TEST_CASE("where there are few inputs, each side gets its share of each") {
+  const Tensor kinds = arange(8).unsqueeze(1).expand({8, 50}).reshape({400, 1});
+  const bool has_labels = GENERATE(true, false);
+  const Tensor targets = has_labels ? (kinds.flatten() >= 4).to(DType::i64) : randn({400});
+  const Dataset data(kinds.to(DType::f32), targets);
+  const Dataset held_out = hold_out(data, 0.2).held_out;
+  for (Index kind = 0; kind < 8; ++kind) {
+    CHECK_THAT((all_inputs(held_out) == kind).sum().item(), WithinAbs(10, 1));
+  }
+  const Dataset shuffled = data.subset(randperm(400).to_vector<Index>());
+  CHECK_THAT(hold_out(shuffled, 0.2).held_out.targets().to(DType::f64).sum().item(),
+             WithinAbs(held_out.targets().to(DType::f64).sum().item(), 1e-9));
+}
+
+TEST_CASE("one common input is shared out, while the copies of the others stay together") {
+  const Tensor once = randn({100, 2});
+  const Split split = hold_out({cat({once, zeros({200, 2}), once, once}), zeros({500})}, 0.2);
+  CHECK_THAT((all_inputs(split.held_out) == 0).all(1).sum().item(), WithinAbs(40, 12));
+  CHECK(distinct_samples(all_inputs(split.kept)).size() +
+            distinct_samples(all_inputs(split.held_out)).size() ==
+        100 + 2);
+}
+
 TEST_CASE("an impossible split is an error") {
   CHECK_THROWS_WITH(hold_out(numbered(10), 1), mentions("between 0 and 1"));
-  CHECK_THROWS_WITH(hold_out({ones({50, 2}), zeros({50})}, 0.2), mentions("too much alike"));
+  CHECK_THROWS_WITH(hold_out({ones({5, 2}), zeros({5})}, 0.2), mentions("too much alike"));
 }
 
 TEST_CASE("normalisation is fitted to each channel of the rows that it is given") {
@@ -135,13 +158,21 @@ TEST_CASE("normalisation is fitted to each channel of the rows that it is given"
   const Dataset data(images.reshape({3, 2, 1, 2}), arange(3));
   const Normalization fitted = fit_normalization(data.subset(std::vector<Index>{0, 1}));
   CHECK(fitted.mean == Numbers{3, 7});
-  CHECK(fitted.deviation == Numbers{2, 1});
+  CHECK(fitted.deviation == Numbers{2, INFINITY});
   CHECK(numbers(all_inputs(data.normalized(fitted))) ==
-        Numbers{-1, -1, 0, 0, 1, 1, 0, 0, 3, 0, 1, 0});
+        Numbers{-1, -1, 0, 0, 1, 1, 0, 0, 3, 0, 0, 0});
   CHECK(numbers(all_inputs(data)) == numbers(images));
 
   CHECK_THROWS_WITH(data.normalized({{0}, {1}}), mentions("[2, 1, 2]"));
   CHECK_THROWS_WITH(data.normalized({{0, 0}, {1, 0}}), mentions("positive"));
+}
+
+TEST_CASE("a feature that differs only by rounding is 0, whatever new samples hold") {
+  const Tensor noisy = GENERATE(tensor({0.3, 0.1 + 0.2, 0.3}, DType::f64),
+                                tensor({0.3F, std::nextafter(0.3F, 1.0F), 0.3F}));
+  const Normalization fitted = fit_normalization({noisy.unsqueeze(1), zeros({3})});
+  const Dataset others(tensor({0.30001, 2000.0}).unsqueeze(1), zeros({2}));
+  CHECK(numbers(all_inputs(others.normalized(fitted))) == Numbers{0, 0});
 }
 
 TEST_CASE("normalisation keeps its digits far from zero") {

@@ -15,6 +15,8 @@ namespace gradus {
 struct Normalization {
   std::vector<double> mean = {};
   std::vector<double> deviation = {};
+
+  bool operator==(const Normalization&) const = default;
 };
 
 /// Random changes to images [channels, height, width], drawn anew each time one is used.
@@ -40,6 +42,10 @@ class Dataset {
   Shape sample_shape() const { return inputs_.shape().without(0); }
   bool has_labels() const { return !is_floating(targets_.dtype()); }
   bool has_pixels() const { return inputs_.dtype() == DType::u8; }
+  DType input_dtype() const { return inputs_.dtype(); }  ///< as they are stored
+
+  /// Whether the two are copies of one data set. It compares no samples.
+  bool is_copy_of(const Dataset& other) const;
 
   /// Every sample's target.
   Tensor targets() const;
