@@ -165,6 +165,20 @@ TEST_CASE("the quadrature counts the exact Hessian's eigenvalues") {
   }
 }
 
+TEST_CASE("class weights count over all the rows, however they fall into batches") {
+  // With equal logits, each row's loss curves by 1/4 along a weight, times its input squared.
+  const Tensor labels = (arange(128) >= 64).to(DType::i64);
+  const Tensor x = (labels + 1).to(DType::f64).unsqueeze(1);
+  nn::Linear model(1, 2, false);
+  model.to(DType::f64);
+  optim::vector_to_parameters(zeros({2}, DType::f64), model.parameters());
+  lab::Hessian hessian(model, {x, labels}, [](const Tensor& output, const Tensor& target) {
+    return cross_entropy(output, target, {.weight = tensor({1.0, 9.0}, DType::f64)});
+  });
+  CHECK_THAT(hessian.times(tensor({1.0, 0.0}, DType::f64))[0].item(),
+             WithinRel((1 * 1 + 9 * 4) / 10.0 / 4, 1e-5));
+}
+
 TEST_CASE("a kink beside the weights leaves no spike") {
   Network network("relu");
   const Tensor biases = network.model.parameters()[1].detach();

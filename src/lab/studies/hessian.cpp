@@ -8,9 +8,11 @@
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/compare.hpp"
 #include "gradus/ops/create.hpp"
+#include "gradus/ops/join.hpp"
 #include "gradus/optim/parameters.hpp"
 #include "gradus/train/batches.hpp"
 #include "lab/studies/vectors.hpp"
+#include "train/loss_in_parts.hpp"
 
 namespace gradus::lab {
 namespace {
@@ -72,9 +74,14 @@ Tensor Hessian::gradient_at(const Tensor& point) const {
   const RestoreWeights restore{parameters_};
   optim::vector_to_parameters(point, parameters_);
   model_.zero_grad();
+  LossInParts loss(loss_, samples_, [&] {
+    std::vector<Tensor> targets(batches_.size());
+    std::ranges::transform(batches_, targets.begin(), &Batch::targets);
+    return cat(targets);
+  });
   for (const auto& [inputs, targets] : batches_) {
     const double share = static_cast<double>(inputs.size(0)) / static_cast<double>(samples_);
-    (share * loss_(model_(inputs), targets)).backward();
+    (share * loss.of_part(model_(inputs), targets)).backward();
   }
   Tensor gradient = optim::gradients_to_vector(parameters_);
   model_.zero_grad();
