@@ -27,6 +27,18 @@ void add_choice(CLI::App& command, const std::string& name, std::optional<Value>
   command.add_option_function<std::string>(name, store, help)->type_name(join_text(words, "|"));
 }
 
+// An option with one word or more, each taken as it is. CLI11 would read "[kg]" as a list.
+template <class Field>
+void add_words(CLI::App& command, const std::string& name, Field& field, const std::string& help) {
+  constexpr int most_words = 100'000;
+  command
+      .add_option_function<std::vector<std::string>>(
+          name, [&field](const std::vector<std::string>& words) { field = words; }, help)
+      ->allow_extra_args(false)
+      ->expected(1, most_words)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
 // What every command that reads data takes.
 struct Inputs {
   explicit Inputs(CLI::App& command) {
@@ -38,6 +50,11 @@ struct Inputs {
                "Whether a table has one (default: as it looks)");
     add_choice(command, "--decimal", options.table.decimal, {{"point", '.'}, {"comma", ','}},
                "A table's decimal mark (default: as it looks)");
+    add_choice(command, "--dates", options.table.day_first,
+               {{"day-first", true}, {"month-first", false}},
+               "How to read 01/02/2024 (default: as the column shows)");
+    add_words(command, "--missing", options.table.missing,
+              "The cells that stand for no value (default: NA, null, ? and the like)");
     command.add_option("--encoding", options.table.encoding, "Of a table (default UTF-8)");
     add_number<int>(command, "--threads", threads, {.low = 1, .high = 1024, .excludes_high = false},
                     "Default: one for each core");
@@ -65,12 +82,14 @@ inline void add_task_options(CLI::App& command, DataOptions& options) {
   add_choice(command, "--task", options.kind,
              {{"classification", TaskKind::classification}, {"regression", TaskKind::regression}},
              "Default: whichever suits the target");
-  command.add_option("--ignore", options.ignore, "Columns to leave out");
-  command.add_option("--keep", options.keep, "Columns to use though they look like identifiers");
-  command.add_option("--categorical", options.categorical, "Columns whose numbers are categories");
+  add_words(command, "--ignore", options.ignore, "Columns to leave out");
+  add_words(command, "--keep", options.keep, "Columns to use though they look like identifiers");
+  add_words(command, "--categorical", options.categorical, "Columns whose numbers are categories");
   command.add_flag("--match-case", options.match_case, "Take 'a' and 'A' as two values");
   command.add_option("--test", options.test,
                      "A table or folder to test on (default: a fifth of the data)");
+  command.add_option("--split-by", options.split_by,
+                     "A column of dates or numbers; the rows that come last in it are held out");
   add_number<Index>(command, "--size", options.size, counts,
                     "Crop and scale images to NxN (default: at most 64)");
 }

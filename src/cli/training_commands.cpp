@@ -16,7 +16,10 @@ void add_recipe(CLI::App& command, lab::Recipe& recipe, std::string& out) {
   add_number<Index>(command, "--epochs", recipe.epochs, counts, "Passes over the training rows");
   add_number<Index>(command, "--batch-size", recipe.batch_size, counts,
                     "Samples a step (default 128)");
-  command.add_option("--schedule", recipe.schedule, "How the rate changes (default constant)");
+  command.add_option("--schedule", recipe.schedule,
+                     "How the rate changes (default constant, or for a table cosine)");
+  add_choice(command, "--inputs", recipe.coding, {{"plain", Coding::plain}, {"fine", Coding::fine}},
+             "Whether a table's numbers also get bins (default: fine for the model tabular)");
   add_number<Index>(command, "--seed", recipe.seed, counts_from_zero,
                     "Of the weights, the order and dropout (default 0)");
   command.add_option("--init", recipe.init, "A safetensors file of weights to start from");
@@ -110,11 +113,10 @@ struct Predict {
   void execute() const {
     inputs.set_up_machine();
     lab::Predictor predictor(weights);
-    const lab::Predictions predictions = predictor.predict(inputs.data, inputs.options.table);
-    for (const std::string& note : predictions.notes) {
+    for (const std::string& note :
+         predictor.write_csv(inputs.data, inputs.options.table, std::cout)) {
       std::cerr << note << '\n';
     }
-    std::cout << predictor.to_csv(predictions);
   }
 
   Inputs inputs;

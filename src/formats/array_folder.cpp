@@ -110,7 +110,8 @@ Tensor read_sample_array(const fs::path& path, bool takes_pixels) {
   return channels_last ? images.permute({0, 3, 1, 2}) : images;
 }
 
-Task read_array_folder(const fs::path& folder, const std::optional<Schema>& trained) {
+Task read_array_folder(const fs::path& folder, const std::optional<Schema>& trained,
+                       Coding coding) {
   const fs::path train_images = find_file(folder, {"train"}, {"images", "-x-"});
   const fs::path train_labels = find_file(folder, {"train"}, {"labels", "-y-"});
   const fs::path test_images = find_file(folder, {"test", "t10k"}, {"images", "-x-"});
@@ -126,10 +127,11 @@ Task read_array_folder(const fs::path& folder, const std::optional<Schema>& trai
     check_found(test_labels, "t10k-labels-idx1-ubyte");
   }
 
-  const Tensor images = read_sample_array(train_images, trained && trained->pixels);
+  const bool takes_pixels = trained ? trained->pixels : coding == Coding::format_1;
+  const Tensor images = read_sample_array(train_images, takes_pixels);
   const Dataset given(images, read_labels(train_labels, images.size(0)));
   const Split sets = has_test ? Split{given, read_test_set(test_images, test_labels, images)}
-                              : hold_out(given, test_share);
+                              : hold_out(given, test_share, repeats_for(coding));
   Task task{"", sets.kept, sets.held_out};
   const Index last_label =
       std::max(task.train.targets().max().item<Index>(), task.test.targets().max().item<Index>());

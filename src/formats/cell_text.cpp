@@ -155,6 +155,14 @@ bool is_missing(std::string_view cell) {
   return is_one_of(cell, {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"});
 }
 
+bool is_placeholder(std::string_view cell) {
+  return is_one_of(cell, {"-", "--", ".", "\u2013", "\u2014", "none"});
+}
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && std::all_of(text.begin(), text.end(), is_digit);
+}
+
 std::optional<Number> to_number(std::string_view cell, char decimal_mark) {
   if (cell.empty() || (lower(cell[0]) >= 'a' && lower(cell[0]) <= 'z')) {
     return {};
@@ -174,15 +182,15 @@ std::uint64_t identity_of(double number) {
   return std::isnan(number) ? missing_identity : RandomStream{bits}.bits(0);
 }
 
-std::uint64_t identity_of(std::string_view cell, bool match_case) {
-  if (is_missing(cell)) {
+std::uint64_t identity_of(std::string_view cell, Spelling spelling) {
+  if (cell.empty()) {
     return missing_identity;
   }
-  if (const std::optional<Number> number = to_number(cell, '.')) {
+  if (const std::optional<Number> number = spelling.codes ? std::nullopt : to_number(cell, '.')) {
     return identity_of(number->value);
   }
   const std::string text =
-      folded(cell.ends_with('.') ? cell.substr(0, cell.size() - 1) : cell, match_case);
+      folded(cell.ends_with('.') ? cell.substr(0, cell.size() - 1) : cell, spelling.match_case);
   std::uint64_t hash = 1;
   char previous = ' ';
   for (const char letter : text) {
@@ -192,22 +200,6 @@ std::uint64_t identity_of(std::string_view cell, bool match_case) {
     previous = letter;
   }
   return hash;
-}
-
-NameIndex::NameIndex(const std::vector<std::string>& names, bool match_case)
-    : match_case_(match_case) {
-  for (Index i = 0; i < std::ssize(names); ++i) {
-    exact_.emplace(names[i], i);
-    alike_.emplace(identity_of(names[i], match_case), i);
-  }
-}
-
-std::optional<Index> NameIndex::find(const std::string& name) const {
-  if (const auto found = exact_.find(name); found != exact_.end()) {
-    return found->second;
-  }
-  const auto found = alike_.find(identity_of(name, match_case_));
-  return found == alike_.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace gradus

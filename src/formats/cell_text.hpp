@@ -3,8 +3,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <unordered_map>
-#include <vector>
 
 #include "gradus/runtime/index.hpp"
 
@@ -28,6 +26,12 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> wo
 // Empty, or one of the usual ways to write that, such as NA.
 bool is_missing(std::string_view cell);
 
+// In a column of numbers these stand for a gap. Among words they may mean something.
+bool is_placeholder(std::string_view cell);
+
+// Whether it holds only digits, and at least one.
+bool is_digits(std::string_view text);
+
 struct Number {
   double value;
   std::string_view unit = {};  // "%", a currency's sign, or nothing
@@ -39,22 +43,16 @@ std::optional<Number> to_number(std::string_view cell, char decimal_mark);
 // With either decimal mark.
 bool is_number(std::string_view cell);
 
-// A hash that is equal for two ways to write one value: "1.0" and "1", "NA" and "", "a  b" and
-// "a b", "No." and "No", and unless `match_case`, "Red" and "red".
-std::uint64_t identity_of(std::string_view cell, bool match_case);
-std::uint64_t identity_of(double number);
-
-// Finds a name among these: as it is written, or else in another spelling.
-class NameIndex {
- public:
-  NameIndex(const std::vector<std::string>& names, bool match_case);
-  std::optional<Index> find(const std::string& name) const;
-
- private:
-  bool match_case_;
-  std::unordered_map<std::string, Index> exact_;
-  std::unordered_map<std::uint64_t, Index> alike_;
+// Which ways to write a value are told apart.
+struct Spelling {
+  bool match_case = false;  // "Red" and "red"
+  bool codes = false;       // "01" and "1", or "250.1" and "250.10"
 };
+
+// A hash that is equal for two ways to write one value, such as "a  b" and "a b", or "No." and
+// "No".
+std::uint64_t identity_of(std::string_view cell, Spelling spelling);
+std::uint64_t identity_of(double number);
 
 // For loops over cells that run side by side.
 constexpr Index cost_of_a_cell = 32;

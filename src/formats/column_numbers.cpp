@@ -27,11 +27,11 @@ std::string_view unit_of(std::string_view cell) {
 }
 
 // The unit that nine in ten of the first cells end in, if there is one.
-std::string shared_unit(const Cells& cells) {
+std::string shared_unit(const Table& table, const Cells& cells) {
   std::map<std::string_view, Index> counts;
   Index present = 0;
   for (Index row = 0; row < cells.size() && present < 2 * enough_votes; ++row) {
-    if (!is_missing(cells[row])) {
+    if (!table.is_missing(cells[row])) {
       ++present;
       ++counts[unit_of(cells[row])];
     }
@@ -91,6 +91,9 @@ void read_column(const Table& table, Column& column, char mark) {
   std::optional<std::string_view> unit;
   for (Index row = 0; row < table.rows(); ++row) {
     const std::string_view cell = without_unit(column, row);
+    if (table.options.missing && table.is_missing(cell)) {  // which may be a number, as -999
+      continue;
+    }
     if (const std::optional<Number> number = to_number(cell, mark)) {
       column.numbers[row] = number->value;
       if (number->value != 0 && unit != number->unit) {
@@ -99,7 +102,7 @@ void read_column(const Table& table, Column& column, char mark) {
         }
         unit = unit && number->unit.empty() ? unit : number->unit;
       }
-    } else if (!is_missing(cell)) {
+    } else if (!table.is_missing(cell)) {
       column.words.push_back(row);
     }
   }
@@ -111,13 +114,14 @@ void read_column(const Table& table, Column& column, char mark) {
 
 }  // namespace
 
-void read_numbers(Table& table, char delimiter, std::optional<char> decimal_mark) {
+void read_numbers(Table& table, char delimiter) {
+  const std::optional<char> decimal_mark = table.options.decimal;
   const Index count = std::ssize(table.columns);
   const Index cost = table.rows() * cost_of_a_cell;
   std::vector<Evidence> evidence(count);
   parallel_for(count, cost, [&](Index i) {
     Column& column = table.columns[i];
-    column.unit = shared_unit(column.cells);
+    column.unit = shared_unit(table, column.cells);
     evidence[i] = decimal_mark ? Evidence{decimal_mark} : weigh_marks(column);
   });
   std::set<char> marks;

@@ -2,13 +2,14 @@
 
 #include <span>
 
+#include "formats/csv_reader.hpp"
 #include "gradus/formats/table.hpp"
 
 namespace gradus {
 
 // Where in a text the table is.
 struct CsvLayout {
-  char delimiter = ',';
+  Dialect dialect;
   Index width = 0;
   Index first_row = 0;              // the number of the header, or else of the first row of data
   std::vector<std::string> header;  // empty if there is none

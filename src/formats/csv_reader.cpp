@@ -11,12 +11,43 @@ namespace {
 constexpr unsigned char strict = CSV_STRICT | CSV_REPALL_NL;
 constexpr std::size_t cell_growth = 1 << 20;  // libcsv's buffer grows in equal steps
 
+// The line with one space between its cells, and none around them.
+std::string single_spaced(std::string_view line) {
+  std::string result;
+  bool is_quoted = false;
+  for (const char letter : trimmed(line)) {
+    const bool starts_cell = result.empty() || result.back() == ' ';
+    if (letter == '"' && (is_quoted || starts_cell || result.back() == '"')) {
+      is_quoted = !is_quoted;
+    }
+    if (is_quoted || (letter != ' ' && letter != '\t')) {
+      result += letter;
+    } else if (!starts_cell) {
+      result += ' ';
+    }
+  }
+  return result + '\n';
+}
+
+// What is between the quotes, if they enclose the whole cell and those inside are doubled.
+std::string unquoted(const std::string& cell) {
+  std::string inner;
+  for (std::size_t i = 1; i < cell.size(); ++i) {
+    if (cell[i] == '"' && cell[++i] != '"') {
+      return i == cell.size() ? std::string(trimmed(inner)) : cell;
+    }
+    inner += cell[i];
+  }
+  return cell;
+}
+
 }  // namespace
 
-CsvReader::CsvReader(std::string_view text, char delimiter, Index rows_before)
-    : rest_(text), row_number_(rows_before) {
+CsvReader::CsvReader(std::string_view text, Dialect dialect, Index rows_before)
+    : dialect_(dialect), rest_(text), row_number_(rows_before) {
   csv_init(&parser_, strict);
-  csv_set_delim(&parser_, delimiter);
+  csv_set_delim(&parser_, dialect.delimiter);
+  csv_set_quote(&parser_, dialect.has_quoting ? '"' : '\0');  // a text holds no zero
   csv_set_blk_size(&parser_, cell_growth);
 }
 
@@ -27,6 +58,9 @@ void CsvReader::end_cell(void* text, std::size_t length, void* reader) {
         self.size_ < std::ssize(self.cells_) ? self.cells_[self.size_] : self.cells_.emplace_back();
     cell.clear();
     cell += trimmed({static_cast<const char*>(text), length});
+    if (!self.dialect_.has_quoting && cell.starts_with('"')) {
+      cell = unquoted(cell);
+    }
   }
   ++self.size_;
 }
@@ -58,7 +92,8 @@ void CsvReader::read_row() {
   ++row_number_;
   while (!row_ended_ && !rest_.empty()) {
     const std::size_t length = std::min(rest_.find('\n'), rest_.size() - 1) + 1;
-    parse(rest_.substr(0, length));
+    const std::string_view line = rest_.substr(0, length);
+    parse(dialect_.delimiter == ' ' ? single_spaced(line) : line);
     rest_.remove_prefix(length);
   }
   if (!row_ended_) {

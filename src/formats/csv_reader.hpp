@@ -12,10 +12,18 @@ namespace gradus {
 
 constexpr Index most_columns = 100'000;
 
+struct Dialect {
+  char delimiter = ',';  // a space stands for any run of spaces and tabs
+
+  // Whether a quote opens a cell that may hold delimiters and line ends. If not, only the quotes
+  // around a whole cell are special.
+  bool has_quoting = true;
+};
+
 // The rows of a text from `read_text`, one at a time, through libcsv.
 class CsvReader {
  public:
-  CsvReader(std::string_view text, char delimiter, Index rows_before = 0);
+  CsvReader(std::string_view text, Dialect dialect, Index rows_before = 0);
   ~CsvReader() { csv_free(&parser_); }
   CsvReader(const CsvReader&) = delete;
   CsvReader& operator=(const CsvReader&) = delete;
@@ -36,6 +44,7 @@ class CsvReader {
   static void end_row(int terminator, void* reader);
 
   csv_parser parser_{};
+  Dialect dialect_;
   std::string_view rest_;
   std::vector<std::string> cells_;  // reused, so that a row allocates nothing
   Index size_ = 0;

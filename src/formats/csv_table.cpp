@@ -45,14 +45,14 @@ struct Piece {
 // Takes the rows of a text in order, and keeps those that are data.
 class TableBuilder {
  public:
-  TableBuilder(CsvLayout layout, std::size_t text_bytes)
-      : layout_(std::move(layout)), text_bytes_(text_bytes) {
+  TableBuilder(CsvLayout layout, std::size_t text_bytes, bool totals_are_data)
+      : layout_(std::move(layout)), text_bytes_(text_bytes), totals_are_data_(totals_are_data) {
     table_.has_header = !layout_.header.empty();
     table_.columns.resize(layout_.width);
   }
 
   void add_rows(std::string_view text) {
-    CsvReader reader(text, layout_.delimiter, rows_before_);
+    CsvReader reader(text, layout_.dialect, rows_before_);
     while (reader.next()) {
       add(reader.row_number(), reader.cells());
     }
@@ -111,7 +111,7 @@ class TableBuilder {
     // A remark or a total is known for one only when no data follows it.
     const bool set_apart = follows_gap || !footer_.empty() || std::ssize(cells) < layout_.width;
     const bool is_remark = set_apart && layout_.width > 1 && is_lone_word(cells);
-    if (is_remark || (is_total(cells[0]) && footer_.empty() && !totals_are_data_)) {
+    if (is_total(cells[0]) ? !totals_are_data_ && (is_remark || footer_.empty()) : is_remark) {
       footer_.push_back({number, {cells.begin(), cells.end()}});
       return;
     }
@@ -170,9 +170,9 @@ class TableBuilder {
   CsvLayout layout_;
   Table table_;
   std::size_t text_bytes_;
+  bool totals_are_data_;
   Index rows_before_ = 0;  // in the earlier pieces
   Index last_number_ = 0;
-  bool totals_are_data_ = false;
   std::vector<std::pair<Index, std::vector<std::string>>> footer_;
   std::vector<std::string> skipped_;
 };
@@ -195,7 +195,7 @@ std::string_view take_piece(std::string_view& text) {
 
 void parse_plain_rows(Piece& piece, const CsvLayout& layout) try {
   piece.columns.resize(layout.width);
-  CsvReader reader(piece.text, layout.delimiter);
+  CsvReader reader(piece.text, layout.dialect);
   while (reader.next()) {
     const std::span cells = reader.cells();
     piece.is_plain = piece.is_plain && std::ssize(cells) == layout.width && !is_total(cells[0]) &&
@@ -210,12 +210,25 @@ void parse_plain_rows(Piece& piece, const CsvLayout& layout) try {
   piece.is_broken = true;
 }
 
+// Whether a trained model knows "Total" as a value of the first column.
+bool knows_total(const Schema& schema, const CsvLayout& layout) {
+  const auto knows = [&](const std::string& name, const std::vector<std::string>& values) {
+    const bool may_be_first =
+        layout.header.empty() || !schema.named || name_key(layout.header[0]) == name_key(name);
+    return may_be_first && std::any_of(values.begin(), values.end(), is_total);
+  };
+  return knows(schema.target, schema.class_names) ||
+         std::any_of(schema.features.begin(), schema.features.end(), [&](const Feature& feature) {
+           return knows(feature.name, feature.categories);
+         });
+}
+
 }  // namespace
 
 Table parse_csv(std::string text, const TableOptions& options,
-                const std::vector<std::string>& expected) {
+                const std::vector<std::string>& expected, const Schema& trained) {
   const CsvLayout layout = find_layout(text, options.header, expected);
-  TableBuilder builder(layout, text.size());
+  TableBuilder builder(layout, text.size(), knows_total(trained, layout));
   for (std::string_view rest = text; !rest.empty();) {
     std::vector<Piece> pieces;
     while (!rest.empty() && std::ssize(pieces) < pieces_per_thread * get_num_threads()) {
@@ -235,7 +248,8 @@ Table parse_csv(std::string text, const TableOptions& options,
   }
   std::string().swap(text);  // frees it
   Table table = builder.finish();
-  read_numbers(table, layout.delimiter, options.decimal);
+  table.options = options;
+  read_numbers(table, layout.dialect.delimiter);
   return table;
 }
 

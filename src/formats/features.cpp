@@ -2,199 +2,230 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
-#include <set>
+#include <map>
 #include <unordered_map>
 
-#include "formats/cell_text.hpp"
 #include "formats/message_text.hpp"
-#include "formats/readers.hpp"
+#include "formats/words.hpp"
 #include "gradus/runtime/parallel.hpp"
+#include "train/rounding_noise.hpp"
 
 namespace gradus {
 namespace {
 
-constexpr Index most_categories = 100;
+constexpr Index usual_categories = 100;
+constexpr Index least_rows_of_a_further_category = 10;
+constexpr Index least_rows_in_a_bin = 20;
+constexpr double never_varies = INFINITY;  // as a deviation
 
-Feature fit_feature(const Variable& variable, RowList training_rows, Notes& notes) {
-  Feature feature{variable.column().name};
-  if (!variable.is_text()) {
-    feature.scale = variable.scale(training_rows);
-    feature.unit = variable.column().unit;
-    return feature;
+// How many inputs one column may have. All of a kind share about 256 MB, so that a large table
+// gets fewer.
+struct Limits {
+  Limits(const Variables& columns, Index rows) {
+    constexpr Index shared_cells = Index{1} << 26;
+    std::map<ColumnKind, Index> counts;
+    for (const auto& column : columns) {
+      ++counts[column->kind()];
+    }
+    const auto share = [&](Index inputs, Index sharers) {
+      return std::min(inputs, shared_cells / rows) / std::max<Index>(sharers, 1);
+    };
+    const Index numbers =
+        counts[ColumnKind::numbers] + std::ssize(date_parts) * counts[ColumnKind::dates];
+    bins =
+        std::min({Index{48}, std::max<Index>(rows / least_rows_in_a_bin, 2), share(1024, numbers)});
+    categories = std::max(usual_categories, share(1000, counts[ColumnKind::categories] / 4));
+    words = std::max<Index>(200, share(2000, counts[ColumnKind::sentences]));
   }
-  const std::vector<Variable::Level> levels = variable.levels(training_rows, most_categories);
-  note_spellings(variable, levels, notes);
-  for (const Variable::Level& level : levels) {
-    feature.categories.push_back(level.label);
+
+  Index bins, categories, words;
+};
+
+// Bins with about equal shares of the values. One that is very common, such as 0, counts for only
+// half a bin, or it would leave few bins for the rest.
+std::vector<double> bin_edges(const std::vector<double>& values, Index bins) {
+  constexpr std::size_t most_sorted = 1 << 16;
+  const auto [least, greatest] = std::minmax_element(values.begin(), values.end());
+  std::map<double, double> counts{{*least, 0}, {*greatest, 0}};
+  const std::size_t stride = 1 + values.size() / most_sorted;
+  for (std::size_t i = 0; bins > 1 && i < values.size(); i += stride) {
+    counts[values[i]] += static_cast<double>(stride);
   }
-  return feature;
+  const double half_a_bin = static_cast<double>(values.size()) / static_cast<double>(2 * bins + 1);
+  double total = 0;
+  for (auto& [value, count] : counts) {
+    count = total += std::min(count, half_a_bin);
+  }
+  const bool has_room_for_all = std::ssize(counts) <= bins + 1;
+  std::vector<double> edges;
+  double bins_filled = 0;
+  for (const auto& [value, count_so_far] : counts) {
+    const double filled =
+        total > 0 ? std::floor(count_so_far / total * static_cast<double>(bins)) : 0;
+    if (has_room_for_all || value == *least || value == *greatest ||
+        (filled > bins_filled && count_so_far < total)) {
+      edges.push_back(value);
+    }
+    bins_filled = filled;
+  }
+  return edges;
 }
 
-// Writes one feature's inputs, and counts the cells that it has no value or no category for.
-class Encoder {
+class Fitter {
  public:
-  Encoder(const Variable& variable, const Feature& feature, bool match_case)
-      : variable_(variable), feature_(feature) {
-    for (Index i = 0; i < std::ssize(feature.categories); ++i) {
-      slots_.emplace(identity_of(feature.categories[i], match_case), i);
-    }
-  }
+  Fitter(const Variables& columns, RowList rows, Coding coding)
+      : rows_(rows), coding_(coding), limits_(columns, std::ssize(rows)) {}
 
-  struct Counts {
-    Index missing = 0;
-    Index other = 0;
-  };
-
-  // `first` is this feature's first input in the first row, and rows are `stride` apart.
-  Counts write(const Table& table, RowList rows, float* first, Index stride) const {
-    Counts counts;
-    for (const Index row : rows) {
-      if (feature_.is_text()) {
-        const auto slot = slots_.find(variable_.identity(row));
-        const bool missing = variable_.identity(row) == missing_identity;
-        counts.missing += missing ? 1 : 0;
-        counts.other += slot == slots_.end() && !missing ? 1 : 0;
-        first[slot == slots_.end() ? feature_.width() - 1 : slot->second] = 1;
-      } else if (const double number = variable_.column().numbers[row]; std::isnan(number)) {
-        ++counts.missing;  // the mean, which scales to the 0 that is there
-      } else {
-        *first = static_cast<float>(feature_.scale.apply(number));
-        if (!std::isfinite(*first)) {
-          throw_error(table.place(row, variable_.column()), ": ", number, " is too large");
-        }
-      }
-      first += stride;
+  std::vector<Feature> fit(const Variable& variable, Notes& notes) const {
+    const Feature named{variable.column().name};
+    switch (variable.kind()) {
+      case ColumnKind::numbers:
+        return {fit_numbers({.name = named.name, .unit = variable.column().unit},
+                            variable.numbers_in(rows_))};
+      case ColumnKind::categories:
+        return {fit_categories(named, variable, notes)};
+      case ColumnKind::dates:
+        return fit_dates(named, variable);
+      case ColumnKind::sentences:
+        break;
     }
-    return counts;
+    const Feature feature = fit_words(named, variable);
+    return feature.words.empty() ? std::vector<Feature>() : std::vector{feature};
   }
 
  private:
-  const Variable& variable_;
-  const Feature& feature_;
-  std::unordered_map<std::uint64_t, Index> slots_;
+  Feature fit_numbers(Feature feature, std::vector<double> values) const {
+    feature.scale = scale_of(values, feature.name);
+    if (coding_ == Coding::format_1) {
+      return feature;
+    }
+    const bool has_gaps = std::erase_if(values, [](double x) { return std::isnan(x); }) > 0;
+    const double noise = rounding_noise(DType::f64) * std::abs(feature.scale.mean);
+    if (std::none_of(values.begin(), values.end(),
+                     [&](double x) { return std::abs(x - values[0]) > noise; })) {
+      feature.scale.deviation = never_varies;
+    } else if (coding_ == Coding::fine) {
+      feature.edges = bin_edges(values, limits_.bins);
+    }
+    feature.marks_missing = coding_ == Coding::fine && has_gaps && !values.empty();
+    return feature;
+  }
+
+  // With the fine coding, values that occur once share the input for others. That teaches the model
+  // what to make of a value that it has not seen.
+  Feature fit_categories(Feature feature, const Variable& variable, Notes& notes) const {
+    const bool is_fine = coding_ == Coding::fine;
+    const std::vector<Variable::Level> levels =
+        variable.levels(rows_, is_fine ? limits_.categories : usual_categories);
+    note_spellings(variable, levels, notes);
+    for (Index i = 0; i < std::ssize(levels); ++i) {
+      const Index least = i < usual_categories ? 2 : least_rows_of_a_further_category;
+      if (!is_fine || levels[i].count >= std::min(least, levels[0].count)) {
+        feature.categories.push_back(levels[i].label);
+      }
+    }
+    feature.codes = variable.reading().spelling.codes;
+    if (levels.size() == 1 && coding_ != Coding::format_1) {
+      feature.scale.deviation = never_varies;
+    }
+    return feature;
+  }
+
+  // A part that never varies, such as the hour of plain dates, is left out.
+  std::vector<Feature> fit_dates(Feature feature, const Variable& variable) const {
+    feature.day_first = variable.reading().day_first;
+    std::vector<Feature> parts;
+    for (const DatePart& part : date_parts) {
+      std::vector<double> values = variable.numbers_in(rows_);
+      for (double& value : values) {
+        value = std::isnan(value) ? value : part.of(value);
+      }
+      feature.date_part = part.name;
+      Feature fitted = fit_numbers(feature, std::move(values));
+      if (parts.empty() || fitted.scale.deviation != never_varies) {
+        fitted.marks_missing = fitted.marks_missing && parts.empty();
+        parts.push_back(std::move(fitted));
+      }
+    }
+    return parts;
+  }
+
+  // The words that are in the most rows, and in at least two.
+  Feature fit_words(Feature feature, const Variable& variable) const {
+    std::unordered_map<std::string, Index> counts;
+    for (const Index row : rows_) {
+      if (variable.identity(row) != missing_identity) {
+        for (const std::string& word : words_in(variable.column().cells[row])) {
+          ++counts[word];
+        }
+      }
+    }
+    std::vector<std::pair<Index, std::string>> ranked;
+    for (const auto& [word, count] : counts) {
+      if (count >= 2) {
+        ranked.emplace_back(-count, word);
+      }
+    }
+    std::sort(ranked.begin(), ranked.end());
+    ranked.resize(std::min(std::ssize(ranked), limits_.words));
+    for (auto& [count, word] : ranked) {
+      feature.words.push_back(std::move(word));
+    }
+    return feature;
+  }
+
+  RowList rows_;
+  Coding coding_;
+  Limits limits_;
 };
 
-std::vector<std::string> feature_names(const Schema& schema) {
-  std::vector<std::string> names;
-  names.reserve(schema.features.size());
-  for (const Feature& feature : schema.features) {
-    names.push_back(feature.name);
+const char* use_of(const Feature& feature) {
+  if (feature.scale.deviation == never_varies) {
+    return "constant, so without effect";
   }
-  return names;
-}
-
-// Null for each of these names from the schema that the table has no column for.
-std::vector<const Column*> find_columns(const Table& table, const Schema& schema,
-                                        const std::vector<std::string>& names) {
-  if (table.has_header && schema.named) {
-    return table.find_each(names);
+  if (!feature.date_part.empty()) {
+    return "dates";
   }
-  const std::vector<std::string> order =
-      table.columns.size() == schema.columns.size() ? schema.columns : feature_names(schema);
-  throw_unless(table.columns.size() == order.size(), "it has ",
-               counted(std::ssize(table.columns), "column"),
-               ". With no names to match, it needs the model's ", schema.features.size(),
-               " inputs, or all ", schema.columns.size(), " columns of the training table");
-  std::unordered_map<std::string, const Column*> by_name;
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    by_name[order[i]] = &table.columns[i];
+  if (!feature.words.empty()) {
+    return "sentences, as their words";
   }
-  std::vector<const Column*> found(names.size());
-  std::transform(names.begin(), names.end(), found.begin(),
-                 [&](const std::string& name) { return by_name[name]; });
-  return found;
+  if (feature.is_text()) {
+    return "text, one-hot coded";
+  }
+  return feature.edges.empty() ? "numbers, standardised" : "numbers, standardised and in bins";
 }
 
 }  // namespace
 
-const Column* find_target(const Table& table, const Schema& schema) {
-  return schema.features.empty() ? nullptr : find_columns(table, schema, {schema.target})[0];
-}
-
-std::vector<Variable> match_features(const Table& table, const Schema& schema, Notes& notes) {
-  throw_unless(!schema.features.empty(), "it is a table, but the model takes samples of ",
-               schema.sample_shape);
-  std::vector<Variable> variables;
-  std::vector<std::string> lacking;
-  std::set<const Column*> taken;  // "x" must not stand in for "X" as well
-  const std::vector<const Column*> columns = find_columns(table, schema, feature_names(schema));
+FittedFeatures fit_features(const Variables& columns, RowList training_rows, Coding coding,
+                            Notes& notes) {
+  const Fitter fitter(columns, training_rows, coding);
+  std::vector<std::vector<Feature>> features(columns.size());
+  std::vector<Notes> own_notes(columns.size());
+  parallel_for(std::ssize(columns), std::ssize(training_rows) * cost_of_a_cell,
+               [&](Index i) { features[i] = fitter.fit(*columns[i], own_notes[i]); });
+  FittedFeatures fitted;
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    const Feature& feature = schema.features[i];
-    const Column* column = columns[i];
-    if (column != nullptr && taken.insert(column).second) {
-      throw_unless(feature.is_text() || column->unit.empty() || column->unit == feature.unit,
-                   "the column ", shown(column->name), " is in ", shown(column->unit),
-                   ", but the model's numbers had ",
-                   feature.unit.empty() ? "no unit" : shown(feature.unit));
-      variables.emplace_back(table, *column, feature.is_text(), schema.match_case);
-    } else {
-      lacking.push_back(shown(feature.name));
+    if (features[i].empty()) {
+      notes.push_back(concat_text("left out: ", shown(columns[i]->column().name),
+                                  " (no word is in two training rows)"));
     }
+    fitted.features.insert(fitted.features.end(), features[i].begin(), features[i].end());
+    fitted.variables.insert(fitted.variables.end(), features[i].size(), columns[i]);
+    notes.insert(notes.end(), own_notes[i].begin(), own_notes[i].end());
   }
-  throw_unless(lacking.empty(), "the model needs ", short_list(lacking), ", but the columns are ",
-               column_names(table));
-  if (table.has_header != schema.named) {
-    notes.emplace_back("columns: matched by position, since only one of the tables has a header");
-  }
-  return variables;
+  return fitted;
 }
 
-std::vector<Feature> fit_features(std::span<const Variable> variables, RowList training_rows,
-                                  Notes& notes) {
-  std::vector<Feature> features(variables.size());
-  std::vector<Notes> own_notes(variables.size());
-  parallel_for(std::ssize(variables), std::ssize(training_rows), [&](Index i) {
-    features[i] = fit_feature(variables[i], training_rows, own_notes[i]);
-  });
-  for (const Notes& more : own_notes) {
-    notes.insert(notes.end(), more.begin(), more.end());
+void note_features(const std::vector<Feature>& features, Notes& notes) {
+  std::map<std::string, std::vector<std::string>> names;
+  for (const Feature& feature : features) {
+    names[use_of(feature)].push_back((feature.date_part.empty() ? "" : feature.date_part + " of ") +
+                                     shown(feature.name));
   }
-  return features;
-}
-
-Tensor encode(const Table& table, std::span<const Variable> variables, const Schema& schema,
-              RowList rows, Notes& notes) {
-  std::vector<Encoder> encoders;
-  Index width = 0;
-  for (std::size_t i = 0; i < variables.size(); ++i) {
-    encoders.emplace_back(variables[i], schema.features[i], schema.match_case);
-    width += schema.features[i].width();
+  for (const auto& [use, listed] : names) {
+    notes.push_back(use + ": " + short_list(listed));
   }
-  const Index count = std::ssize(rows);
-  throw_unless(count * width * byte_size(DType::f32) <= most_input_bytes, "its ", count,
-               " rows of ", width, " inputs would take more than the limit of ",
-               most_input_bytes >> 30, " GiB; --ignore some columns");
-
-  const Array inputs = Array::empty({count, width}, DType::f32);
-  std::vector<Encoder::Counts> totals(encoders.size());
-  std::mutex mutex;
-  parallel_chunks(count, rows_per_task, width, [&](Index first, Index size) {
-    float* block = inputs.data<float>() + first * width;
-    std::fill_n(block, size * width, 0);
-    for (std::size_t i = 0; i < encoders.size(); ++i) {
-      const auto counts = encoders[i].write(table, rows.subspan(first, size), block, width);
-      block += schema.features[i].width();
-      const std::lock_guard lock(mutex);
-      totals[i].missing += counts.missing;
-      totals[i].other += counts.other;
-    }
-  });
-
-  const auto note = [&](const char* heading, Index Encoder::Counts::*kind) {
-    std::vector<std::string> items;
-    for (std::size_t i = 0; i < totals.size(); ++i) {
-      if (totals[i].*kind > 0) {
-        items.push_back(concat_text(totals[i].*kind, " in ", shown(schema.features[i].name)));
-      }
-    }
-    if (!items.empty()) {
-      notes.push_back(heading + short_list(items));
-    }
-  };
-  note("missing values imputed: ", &Encoder::Counts::missing);
-  note("rare or unseen categories: ", &Encoder::Counts::other);
-  return inputs;
 }
 
 }  // namespace gradus

@@ -1,21 +1,20 @@
 #pragma once
 
 #include "formats/variable.hpp"
+#include "gradus/formats/task.hpp"
 
-// From the columns of a table to a model's inputs.
 namespace gradus {
 
-std::vector<Feature> fit_features(std::span<const Variable> variables, RowList training_rows,
-                                  Notes& notes);
+struct FittedFeatures {
+  std::vector<Feature> features;
+  Variables variables;  // one for each of them
+};
 
-// The column that holds the schema's target; null if there is none.
-const Column* find_target(const Table& table, const Schema& schema);
+// Measures each column on the training rows, and so decides on its inputs.
+FittedFeatures fit_features(const Variables& columns, RowList training_rows, Coding coding,
+                            Notes& notes);
 
-// The column for each of the schema's features: by name, or by position if either side has none.
-std::vector<Variable> match_features(const Table& table, const Schema& schema, Notes& notes);
-
-// [rows, inputs], in f32. The notes count the missing and the unseen values.
-Tensor encode(const Table& table, std::span<const Variable> variables, const Schema& schema,
-              RowList rows, Notes& notes);
+// Lists the columns by what becomes of them.
+void note_features(const std::vector<Feature>& features, Notes& notes);
 
 }  // namespace gradus

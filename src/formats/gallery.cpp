@@ -143,7 +143,8 @@ PixelRange Gallery::choose_range(Pictures& pictures) {
   return *used;
 }
 
-Tensor Gallery::decode(Pictures& pictures, const Shape& shape, PixelRange range) {
+Tensor Gallery::decode(Pictures& pictures, const Schema& schema) {
+  const Shape& shape = schema.sample_shape;
   const Index count = std::ssize(pictures);
   const Index bytes = shape.product();
   throw_unless(count * bytes <= most_input_bytes, count, " images of ", shape,
@@ -151,7 +152,7 @@ Tensor Gallery::decode(Pictures& pictures, const Shape& shape, PixelRange range)
                " GiB; give a smaller --size");
   const Array all = Array::empty(shape.with_inserted(0, count), DType::u8, {0, 2, 3, 1});
   try_each(pictures, [&](Index i) {
-    const Array image = read_image(pictures[i].path, shape, range).array().in_order({1, 2, 0});
+    const Array image = read_image_for(pictures[i].path, schema).array().in_order({1, 2, 0});
     std::copy_n(image.data(), bytes, all.data() + i * bytes);
   });
   Index kept = 0;

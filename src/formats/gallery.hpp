@@ -32,8 +32,8 @@ class Gallery {
   // One range for all 16-bit pictures, so that a dark one stays darker than a bright one.
   PixelRange choose_range(Pictures& pictures);
 
-  // [pictures, shape...], with the channels last in memory. Unreadable ones leave the list.
-  Tensor decode(Pictures& pictures, const Shape& shape, PixelRange range);
+  // [pictures, sample_shape...], with the channels last in memory. Unreadable ones leave the list.
+  Tensor decode(Pictures& pictures, const Schema& schema);
 
   // The path from the root.
   std::string name_of(const fs::path& path) const;

@@ -141,7 +141,7 @@ void lay_on_white(stbi_uc* pixels, Index count, Index channels) {
   }
 }
 
-Pixels decode_png_or_bmp(std::string_view file, Index count, Index channels, PixelRange range) {
+Pixels decode_with_stb(std::string_view file, Index count, Index channels, PixelRange range) {
   const bool has_16_bits = stbi_is_16_bit_from_memory(bytes_of(file), file.size()) != 0;
   Pixels pixels = has_16_bits ? decode_with_alpha(file, channels, stbi_load_16_from_memory)
                               : decode_with_alpha(file, channels, stbi_load_from_memory);
@@ -205,6 +205,12 @@ std::optional<PixelRange> read_pixel_range(const std::string& path) {
 }
 
 Tensor read_image(const std::string& path, const Shape& shape, PixelRange range) {
+  return read_image_for(path, {.sample_shape = shape, .pixel_range = range});
+}
+
+Tensor read_image_for(const std::string& path, const Schema& schema) {
+  const Shape& shape = schema.sample_shape;
+  const PixelRange range = schema.pixel_range;
   throw_unless(
       shape.size() == 3 && (shape[0] == 1 || shape[0] == 3) && shape[1] > 0 && shape[2] > 0,
       "read_image: the shape must be [1 or 3, height, width], but it is ", shape);
@@ -213,9 +219,10 @@ Tensor read_image(const std::string& path, const Shape& shape, PixelRange range)
                range.white);
   const std::string file = read_file(path);
   const ImageHeader header = read_header(file);
-  const Pixels pixels =
-      is_jpeg(file) ? decode_jpeg(file, shape[0])
-                    : decode_png_or_bmp(file, Index{header.width} * header.height, shape[0], range);
+  Pixels pixels = is_jpeg(file) ? decode_jpeg(file, shape[0]) : Pixels(nullptr, std::free);
+  if (!is_jpeg(file) || schema.stb_jpegs) {  // libjpeg has still checked that the file is whole
+    pixels = decode_with_stb(file, Index{header.width} * header.height, shape[0], range);
+  }
 
   // Turning the picture costs least once it is small.
   const Orientation turn = read_orientation(header);

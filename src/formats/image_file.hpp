@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "gradus/autograd/tensor.hpp"
 #include "gradus/formats/schema.hpp"
 
 // What image.cpp needs of each format. A `file` is all of a file's bytes.
@@ -30,6 +31,9 @@ inline PixelRange covering(const std::optional<PixelRange>& so_far, PixelRange m
 
 // [height, width, channels], and how to free them.
 using Pixels = std::unique_ptr<std::uint8_t, void (*)(void*)>;
+
+// `read_image`, with the range and the decoder that the schema names, in its `sample_shape`.
+Tensor read_image_for(const std::string& path, const Schema& schema);
 
 ImageHeader read_jpeg_header(std::string_view file);
 Pixels decode_jpeg(std::string_view file, Index channels);

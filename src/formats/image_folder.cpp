@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "formats/cell_text.hpp"
+#include "formats/codes.hpp"
 #include "formats/gallery.hpp"
 #include "formats/message_text.hpp"
 #include "gradus/ops/create.hpp"
@@ -82,7 +83,7 @@ Shape image_shape_of(const Schema& schema) {
 
 }  // namespace
 
-Task read_image_folder(const fs::path& folder, const DataOptions& options) {
+Task read_image_folder(const fs::path& folder, const DataOptions& options, Coding coding) {
   Notes notes;
   const Parts parts = find_parts(folder, notes);
   Gallery gallery(folder);
@@ -103,22 +104,27 @@ Task read_image_folder(const fs::path& folder, const DataOptions& options) {
     test.swap(validation);
   }
 
-  const Shape shape = options.schema && !options.size ? image_shape_of(*options.schema)
-                                                      : gallery.choose_shape(train, options.size);
-  const PixelRange range =
-      options.schema ? options.schema->pixel_range : gallery.choose_range(train);
-  const Tensor images = gallery.decode(train, shape, range);
+  const std::optional<Schema>& trained = options.schema;
+  const bool is_format_1 = coding == Coding::format_1;
+  Schema schema{.sample_shape = trained && !options.size
+                                    ? image_shape_of(*trained)
+                                    : gallery.choose_shape(train, options.size),
+                .stb_jpegs = trained ? trained->stb_jpegs : is_format_1};
+  if (trained || !is_format_1) {
+    schema.pixel_range = trained ? trained->pixel_range : gallery.choose_range(train);
+  }
+  const Tensor images = gallery.decode(train, schema);
   check_classes(train);
-  const std::vector<std::string> class_names = class_names_of(train);
+  schema.class_names = class_names_of(train);
   const auto read = [&](Pictures& pictures) {
-    const Tensor inputs = gallery.decode(pictures, shape, range);
-    return Dataset(inputs, labels_of(pictures, class_names));
+    const Tensor inputs = gallery.decode(pictures, schema);
+    return Dataset(inputs, labels_of(pictures, schema.class_names));
   };
-  const Dataset given(images, labels_of(train, class_names));
-  Task task{"", given, test.empty() ? given : read(test), {class_names}};
+  const Dataset given(images, labels_of(train, schema.class_names));
+  Task task{"", given, test.empty() ? given : read(test), schema};
   if (test.empty()) {
-    const SplitPositions split =
-        hold_out(given.input_hashes(), given.targets().to_vector<Index>(), test_share);
+    const SplitPositions split = hold_out(given.input_hashes(), given.targets().to_vector<Index>(),
+                                          test_share, repeats_for(coding));
     task.train = given.subset(split.kept);
     task.test = given.subset(split.held_out);
     for (const Index position : split.held_out) {
@@ -128,7 +134,6 @@ Task read_image_folder(const fs::path& folder, const DataOptions& options) {
   if (!validation.empty()) {
     task.validation = read(validation);
   }
-  task.schema.pixel_range = range;
   task.test_origins.kind = "file";
   for (const Picture& picture : test) {
     task.test_origins.names.push_back(gallery.name_of(picture.path));
@@ -139,12 +144,12 @@ Task read_image_folder(const fs::path& folder, const DataOptions& options) {
 }
 
 Samples read_image_samples(const fs::path& file_or_folder, const Schema& schema) {
-  const Shape shape = image_shape_of(schema);
+  image_shape_of(schema);  // throws if the model takes no pictures
   Gallery gallery(file_or_folder);
   const bool is_folder = fs::is_directory(file_or_folder);
   Pictures pictures = is_folder ? gallery.list(file_or_folder) : Pictures{{file_or_folder}};
   throw_unless(!pictures.empty(), "it holds no PNG, JPEG or BMP images");
-  const Tensor images = gallery.decode(pictures, shape, schema.pixel_range);
+  const Tensor images = gallery.decode(pictures, schema);
   Origins origins{"file"};
   for (const Picture& picture : pictures) {
     origins.names.push_back(picture.path);

@@ -7,6 +7,7 @@
 #include "formats/cell_text.hpp"
 #include "formats/csv_reader.hpp"
 #include "formats/csv_table.hpp"
+#include "formats/matching.hpp"
 #include "formats/message_text.hpp"
 #include "formats/readers.hpp"
 #include "formats/text_file.hpp"
@@ -17,11 +18,12 @@ namespace gradus {
 namespace {
 
 Table read_any(const std::string& path, const TableOptions& options,
-               const std::vector<std::string>& expected) {
+               const std::vector<std::string>& expected, const Schema& trained = {}) {
   if (is_npy_file(path)) {
+    throw_unless(!options.missing, "--missing is for tables of text; in an array, use NaN");
     return to_table(read_npy(path));
   }
-  return parse_csv(read_text(path, options.encoding), options, expected);
+  return parse_csv(read_text(path, options.encoding), options, expected, trained);
 }
 
 }  // namespace
@@ -59,6 +61,13 @@ std::vector<const Column*> Table::find_each(const std::vector<std::string>& name
   return found;
 }
 
+bool Table::is_missing(std::string_view cell) const {
+  if (!options.missing) {
+    return gradus::is_missing(cell);
+  }
+  return cell.empty() || std::count(options.missing->begin(), options.missing->end(), cell) > 0;
+}
+
 std::string Table::place(Index row, const Column& column) const {
   const bool is_unnamed = column.name.starts_with("column ");
   return concat_text("row ", row_numbers[row], ", ",
@@ -72,18 +81,22 @@ Table read_table(const std::string& path, const TableOptions& options,
   throw_error("cannot read '", path, "': ", error.what());
 }
 
-Table read_table_for(const std::string& path, const TableOptions& options,
+Table read_table_for(const std::string& path, TableOptions options,
                      const std::optional<Schema>& schema) {
+  if (!schema) {
+    return read_any(path, options, {});
+  }
   std::vector<std::string> expected;
-  if (schema && schema->named) {
-    for (const Feature& feature : schema->features) {
-      // A number among the names could as well be a value.
-      if (!is_number(feature.name)) {
-        expected.push_back(feature.name);
-      }
+  for (const std::string& name : input_columns(*schema)) {
+    // A number among the names could as well be a value.
+    if (schema->named && !is_number(name)) {
+      expected.push_back(name);
     }
   }
-  return read_any(path, options, expected);
+  if (!options.missing && !is_npy_file(path)) {
+    options.missing = schema->missing;
+  }
+  return read_any(path, options, expected, *schema);
 }
 
 Table to_table(const Tensor& values) {

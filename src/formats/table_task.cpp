@@ -1,17 +1,20 @@
 // From a table to a task: choose the target and the inputs, split the rows, and only then measure
 // the columns, on the training rows.
+#include "formats/table_task.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "formats/cell_text.hpp"
+#include "formats/column_kind.hpp"
+#include "formats/encoder.hpp"
 #include "formats/features.hpp"
+#include "formats/matching.hpp"
 #include "formats/message_text.hpp"
 #include "formats/readers.hpp"
-#include "formats/target.hpp"
+#include "formats/remarks.hpp"
+#include "formats/table_split.hpp"
 #include "gradus/ops/create.hpp"
-#include "gradus/runtime/parallel.hpp"
-#include "gradus/train/prepare.hpp"
 
 namespace gradus {
 namespace {
@@ -44,51 +47,61 @@ ColumnSet named_columns(const Table& table, const std::vector<std::string>& name
 
 class TaskBuilder {
  public:
-  TaskBuilder(const Table& table, const DataOptions& options)
+  TaskBuilder(const Table& table, const DataOptions& options, const Preparation& preparation)
       : table_(table),
         options_(options),
+        preparation_(preparation),
         ignored_(named_columns(table, options.ignore, "--ignore")),
         kept_(named_columns(table, options.keep, "--keep")),
         categorical_(named_columns(table, options.categorical, "--categorical")),
         trained_target_(options.schema ? find_target(table, *options.schema) : nullptr),
         schema_{.named = table.has_header,
-                .match_case = options.schema ? options.schema->match_case : options.match_case},
+                .match_case = options.schema ? options.schema->match_case : options.match_case,
+                .missing = table.options.missing},
         notes_(table.notes),
         target_(choose_target()) {}
 
   Task build() {
     describe_target();
-    const std::vector<Variable> inputs =
-        options_.schema ? trained_inputs(*options_.schema) : choose_inputs();
-    const SplitPositions split = split_rows(inputs);
-    std::vector<Index> training_rows;
-    training_rows.reserve(split.kept.size());
-    for (const Index position : split.kept) {
-      training_rows.push_back(target_.rows()[position]);
-    }
-    fit(inputs, training_rows);
+    Variables variables =
+        options_.schema ? match_trained_inputs(*options_.schema) : choose_inputs();
+    Variables columns = variables;
+    columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+    const Parts parts = split_rows(columns);
+    fit(variables, picked(target_.rows(), parts.train));
 
-    const Dataset all(encode(table_, inputs, schema_, target_.rows(), notes_),
-                      target_.encode(schema_));
-    schema_.sample_shape = all.sample_shape();
-    Task task{"table", all.subset(split.kept), all.subset(split.held_out), schema_};
-    task.notes = notes_;
-    task.test_origins.kind = "row";
-    for (const Index position : split.held_out) {
-      task.test_origins.names.push_back(to_text(table_.row_numbers[target_.rows()[position]]));
+    Encoder encoder(table_, variables, schema_);
+    const Dataset all(encoder.encode(target_.rows()), target_.encode(schema_));
+    encoder.add_notes(notes_);
+    note_giveaway(target_, columns, notes_);
+    if (options_.split_by.empty() && options_.test.empty()) {
+      note_time_order(target_, schema_, columns, notes_);
     }
+    Task task{"table", all.subset(parts.train), all.subset(parts.test), schema_};
+    if (!parts.validation.empty()) {
+      task.validation = all.subset(parts.validation);
+    }
+    task.notes = notes_;
+    task.test_origins = origins_of(table_, picked(target_.rows(), parts.test));
     return task;
   }
 
  private:
-  bool is_text(const Column& column) const {
-    return categorical_.contains(&column) || holds_text(column);
+  // Positions in the target's rows.
+  struct Parts {
+    std::vector<Index> train, validation = {}, test = {};
+  };
+
+  Reading reading_of(const Column& column) const {
+    return categorical_.contains(&column)
+               ? as_categories(table_, column, schema_.match_case, preparation_.coding)
+               : choose_reading(table_, column, schema_.match_case, preparation_.coding);
   }
 
   const Column& target_column() const {
     throw_unless(
         table_.columns.size() > 1,
-        "it has only one column; cells must be separated by commas, semicolons, tabs or |");
+        "it has only one column; cells must be separated by commas, semicolons, tabs, spaces or |");
     if (!options_.target.empty()) {
       return named_column(table_, options_.target, "--target");
     }
@@ -106,8 +119,15 @@ class TaskBuilder {
     const Column& column = target_column();
     throw_unless(!ignored_.contains(&column), shown(column.name),
                  " is the target, so --ignore cannot name it");
-    return {table_, column, options_.kind != TaskKind::regression && is_text(column),
-            schema_.match_case};
+    const bool is_text =
+        options_.kind != TaskKind::regression &&
+        (categorical_.contains(&column) || holds_categories(column, preparation_.coding));
+    if (!is_text) {
+      return {table_, column, Reading()};
+    }
+    Reading reading = as_categories(table_, column, schema_.match_case, preparation_.coding);
+    reading.keeps_na |= &column == trained_target_ && target_reading(*options_.schema).keeps_na;
+    return {table_, column, reading};
   }
 
   // Whether a trained model predicts this very column.
@@ -131,6 +151,7 @@ class TaskBuilder {
                                      : " (or --task classification)",
         options_.target.empty() ? "; --target may name any of " + column_names(table_) : ""));
     target_.note_dropped(notes_);
+    note_kept_na(target_.variable());
     if (classifies) {
       schema_.class_names = target_.class_names(notes_);
       throw_unless(schema_.outputs() > 1 || options_.schema, "the target, ", shown(schema_.target),
@@ -138,22 +159,30 @@ class TaskBuilder {
     }
   }
 
-  std::vector<Variable> choose_inputs() {
-    std::vector<Variable> inputs;
+  void note_kept_na(const Variable& variable) {
+    if (variable.reading().keeps_na && !table_.options.missing) {
+      notes_.push_back(concat_text("codes: in ", shown(variable.column().name),
+                                   ", NA is a value like the others (or give --missing NA)"));
+    }
+  }
+
+  Variables choose_inputs() {
+    Variables inputs;
     std::vector<std::string> left_out;
     for (const Column& column : table_.columns) {
       schema_.columns.push_back(column.name);
       if (&column == &target_.variable().column() || ignored_.contains(&column)) {
         continue;
       }
-      Variable variable(table_, column, is_text(column), schema_.match_case);
+      Variable variable(table_, column, reading_of(column));
       const auto is_present = [&](Index row) { return variable.identity(row) != missing_identity; };
       if (std::none_of(target_.rows().begin(), target_.rows().end(), is_present)) {
         left_out.push_back(shown(column.name) + " (empty)");
       } else if (!kept_.contains(&column) && is_identifier(table_, variable)) {
         left_out.push_back(shown(column.name) + " (an identifier; --keep uses it)");
       } else {
-        inputs.push_back(std::move(variable));
+        note_kept_na(variable);
+        inputs.push_back(std::make_shared<Variable>(std::move(variable)));
       }
     }
     if (!left_out.empty()) {
@@ -164,10 +193,10 @@ class TaskBuilder {
     return inputs;
   }
 
-  std::vector<Variable> trained_inputs(const Schema& trained) {
-    std::vector<Variable> inputs = match_features(table_, trained, notes_);
-    for (const Variable& input : inputs) {
-      const Column* column = &input.column();
+  Variables match_trained_inputs(const Schema& trained) {
+    Variables inputs = match_features(table_, trained, notes_);
+    for (const auto& input : inputs) {
+      const Column* column = &input->column();
       throw_unless(column != &target_.variable().column() && !ignored_.contains(column),
                    shown(column->name),
                    " is an input of the --init model, so it cannot be the target or be ignored");
@@ -179,48 +208,55 @@ class TaskBuilder {
     return inputs;
   }
 
-  // Rows are duplicates if their inputs are equal, whatever their identifiers and targets.
-  SplitPositions split_rows(const std::vector<Variable>& inputs) const {
-    const std::vector<Index>& rows = target_.rows();
-    if (!options_.test.empty()) {
-      return {arange(std::ssize(rows)).to_vector<Index>()};
+  RowSplitter splitter(const Variables& inputs) {
+    if (options_.split_by.empty()) {
+      return {target_, schema_, inputs, preparation_.coding};
     }
-    std::vector<std::uint64_t> hashes(rows.size());
-    parallel_chunks(std::ssize(rows), rows_per_task, std::ssize(inputs), [&](Index first, Index n) {
-      for (const Variable& input : inputs) {
-        for (Index i = first; i < first + n; ++i) {
-          hashes[i] = RandomStream{hashes[i] ^ input.identity(rows[i])}.bits(0);
-        }
-      }
-    });
-    return hold_out(hashes, target_.strata(schema_), test_share);
+    const Column& time = named_column(table_, options_.split_by, "--split-by");
+    notes_.push_back("split: the rows that are held out come last in " + shown(time.name));
+    return {table_, target_,
+            Variable(table_, time, choose_reading(table_, time, false, Coding::plain))};
   }
 
-  void fit(const std::vector<Variable>& inputs, RowList training_rows) {
+  Parts split_rows(const Variables& inputs) {
+    const RowSplitter rows = splitter(inputs);
+    Parts parts{arange(std::ssize(target_.rows())).to_vector<Index>()};
+    const auto set_aside = [&](std::vector<Index>& part, double share) {
+      SplitPositions split = rows.split(parts.train, share);
+      parts.train = std::move(split.kept);
+      part = std::move(split.held_out);
+    };
+    if (options_.test.empty()) {
+      set_aside(parts.test, test_share);
+    }
+    // Format 1 measured the columns first, and then picked validation rows from the coded ones.
+    if (preparation_.validation > 0 && preparation_.coding != Coding::format_1) {
+      set_aside(parts.validation, preparation_.validation);
+    }
+    return parts;
+  }
+
+  // Afterwards there is a variable for each feature.
+  void fit(Variables& variables, RowList training_rows) {
     const auto& trained = options_.schema;
     if (schema_.is_regression()) {
-      schema_.target_scale = trained && has_trained_target() && trained->is_regression()
-                                 ? trained->target_scale
-                                 : target_.variable().scale(training_rows);
+      schema_.target_scale =
+          trained && has_trained_target() && trained->is_regression()
+              ? trained->target_scale
+              : scale_of(target_.variable().numbers_in(training_rows), schema_.target);
     }
     if (!trained) {
-      schema_.features = fit_features(inputs, training_rows, notes_);
+      FittedFeatures fitted = fit_features(variables, training_rows, preparation_.coding, notes_);
+      throw_unless(!fitted.features.empty(), "no column is left to learn from; ", notes_.back());
+      schema_.features = std::move(fitted.features);
+      variables = std::move(fitted.variables);
     }
-    std::vector<std::string> numbers;
-    std::vector<std::string> texts;
-    for (const Feature& feature : schema_.features) {
-      (feature.is_text() ? texts : numbers).push_back(shown(feature.name));
-    }
-    if (!numbers.empty()) {
-      notes_.push_back("numbers, standardised: " + short_list(numbers));
-    }
-    if (!texts.empty()) {
-      notes_.push_back("text, one-hot coded: " + short_list(texts));
-    }
+    note_features(schema_.features, notes_);
   }
 
   const Table& table_;
   const DataOptions& options_;
+  Preparation preparation_;
   ColumnSet ignored_, kept_, categorical_;
   const Column* trained_target_;
   Schema schema_;
@@ -228,35 +264,46 @@ class TaskBuilder {
   Target target_;
 };
 
-void read_test_table(Task& task, const DataOptions& options) try {
+void add_test_table(Task& task, const Table& table) {
   const Schema& schema = task.schema;
-  const Table table = read_table_for(options.test, options.table, schema);
   Notes notes = table.notes;
-  const std::vector<Variable> inputs = match_features(table, schema, notes);
+  Encoder encoder(table, match_features(table, schema, notes), schema);
   const Column* column = find_target(table, schema);
   throw_unless(column != nullptr, "it lacks the target, ", shown(schema.target),
                "; for rows with no answers, use 'gradus predict'");
-  const Target target(table, *column, !schema.is_regression(), schema.match_case);
+  const Target target(table, *column, target_reading(schema));
   target.note_dropped(notes);
-  task.test = {encode(table, inputs, schema, target.rows(), notes), target.encode(schema)};
-  for (const Index row : target.rows()) {
-    task.test_origins.names.push_back(to_text(table.row_numbers[row]));
-  }
+  task.test = {encoder.encode(target.rows()), target.encode(schema)};
+  task.test_origins = origins_of(table, target.rows());
+  encoder.add_notes(notes);
   for (const std::string& note : notes) {
     task.notes.push_back("test table, " + note);
   }
-} catch (const Error& error) {
-  throw_error("its test table '", options.test, "': ", error.what());
 }
 
 }  // namespace
 
-Task make_task(const Table& table, const DataOptions& options) {
-  Task task = TaskBuilder(table, options).build();
-  if (!options.test.empty()) {
-    read_test_table(task, options);
+Task TableTasks::make(const Preparation& preparation) {
+  Task task = TaskBuilder(table_, options_, preparation).build();
+  if (!options_.test.empty()) {
+    try {
+      if (!test_) {
+        test_ = read_table_for(options_.test, options_.table, task.schema);
+      }
+      add_test_table(task, *test_);
+    } catch (const Error& error) {
+      throw_error("its test table '", options_.test, "': ", error.what());
+    }
   }
   return task;
+}
+
+Origins origins_of(const Table& table, std::span<const Index> rows) {
+  Origins origins{"row"};
+  for (const Index row : rows) {
+    origins.names.push_back(to_text(table.row_numbers[row]));
+  }
+  return origins;
 }
 
 }  // namespace gradus

@@ -23,8 +23,8 @@ auto sort_key(const std::string& label) {
 
 }  // namespace
 
-Target::Target(const Table& table, const Column& column, bool is_text, bool match_case)
-    : table_(table), variable_(table, column, is_text, match_case) {
+Target::Target(const Table& table, const Column& column, const Reading& reading)
+    : table_(table), variable_(table, column, reading) {
   for (Index row = 0; row < table.rows(); ++row) {
     if (variable_.identity(row) != missing_identity) {
       rows_.push_back(row);
@@ -40,7 +40,7 @@ TaskKind Target::natural_kind() const {
   }
   std::set<double> distinct;
   for (const Index row : rows_) {
-    const double value = variable_.column().numbers[row];
+    const double value = variable_.numbers()[row];
     distinct.insert(value);
     if (value != std::floor(value) || distinct.size() > most_numbered_classes) {
       return TaskKind::regression;
@@ -76,13 +76,13 @@ Tensor Target::encode(const Schema& schema) const {
     std::vector<double> values;
     values.reserve(rows_.size());
     for (const Index row : rows_) {
-      values.push_back(schema.target_scale.apply(variable_.column().numbers[row]));
+      values.push_back(schema.target_scale.apply(variable_.numbers()[row]));
     }
     return tensor(values).to(DType::f32);
   }
   std::unordered_map<std::uint64_t, Index> known;
   for (Index label = 0; label < schema.outputs(); ++label) {
-    known.emplace(identity_of(schema.class_names[label], schema.match_case), label);
+    known.emplace(identity_of(schema.class_names[label], variable_.reading().spelling), label);
   }
   std::vector<Index> labels;
   for (const Index row : rows_) {
@@ -100,12 +100,8 @@ std::vector<Index> Target::strata(const Schema& schema) const {
   if (!schema.is_regression()) {
     return encode(schema).to_vector<Index>();
   }
-  const std::vector<double>& numbers = variable_.column().numbers;
-  std::vector<double> sorted;
-  sorted.reserve(rows_.size());
-  for (const Index row : rows_) {
-    sorted.push_back(numbers[row]);
-  }
+  const std::vector<double>& numbers = variable_.numbers();
+  std::vector<double> sorted = variable_.numbers_in(rows_);
   std::sort(sorted.begin(), sorted.end());
   const Index ranges = std::min(std::ssize(rows_) / least_rows_in_a_range, most_ranges);
   std::vector<double> bounds;

@@ -8,7 +8,7 @@ namespace gradus {
 // The column to predict, in the rows that have a value for it.
 class Target {
  public:
-  Target(const Table& table, const Column& column, bool is_text, bool match_case);
+  Target(const Table& table, const Column& column, const Reading& reading);
 
   const Variable& variable() const { return variable_; }
   const std::vector<Index>& rows() const { return rows_; }

@@ -4,14 +4,24 @@
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
+#include <functional>
 #include <numbers>
+#include <set>
 
-#include "formats/cell_text.hpp"
+#include "formats/codes.hpp"
 #include "formats/readers.hpp"
+#include "formats/table_task.hpp"
 #include "gradus/ops/create.hpp"
 #include "gradus/runtime/options.hpp"
 
 namespace gradus {
+
+struct TaskSource {
+  Task as_made;  // to tell whether the caller has changed it since
+  bool is_table;
+  std::function<Task(const Preparation&)> make;
+};
+
 namespace {
 
 Task load_fashion_mnist() {
@@ -79,29 +89,25 @@ void refuse_unused(const DataOptions& options, Source source) {
   check(!options.ignore.empty(), is_table, "--ignore", "tables");
   check(!options.keep.empty(), is_table, "--keep", "tables");
   check(!options.categorical.empty(), is_table, "--categorical", "tables");
+  check(!options.split_by.empty(), is_table, "--split-by", "tables");
   check(options.size.has_value(), source == Source::images, "--size", "folders of images");
   check(!options.test.empty(), is_table || source == Source::images, "--test",
         "tables and folders of images");
 }
 
-Task read_task(const std::string& path, const DataOptions& options) {
-  const Source source = source_of(path);
-  refuse_unused(options, source);
-  switch (source) {
+Task read_samples_task(const std::string& path, const DataOptions& options, Coding coding) {
+  switch (source_of(path)) {
     case Source::named:
       return find_by_name(named_tasks, path, "data").load();
-    case Source::table:
-      return make_task(read_table_for(path, options.table, options.schema), options);
     case Source::images:
-      return read_image_folder(path, options);
+      return read_image_folder(path, options, coding);
     case Source::cifar:
       return read_cifar_folder(path, options.target);
     case Source::arrays:
-      return read_array_folder(path, options.schema);
-    case Source::image:
-      break;
+      return read_array_folder(path, options.schema, coding);
+    default:
+      throw_error("one image is not enough to train on. ", image_layout_help);
   }
-  throw_error("one image is not enough to train on. ", image_layout_help);
 }
 
 // A trained model's last layer still serves if it knows every class of the task.
@@ -115,7 +121,8 @@ void keep_class_order(Task& task, const Schema& trained) {
     }
     new_labels.push_back(*label);
   }
-  if (new_labels.empty() || task.schema.class_names == trained.class_names) {
+  const bool merges = std::set(new_labels.begin(), new_labels.end()).size() < new_labels.size();
+  if (new_labels.empty() || merges || task.schema.class_names == trained.class_names) {
     return;
   }
   task.schema.class_names = trained.class_names;
@@ -124,6 +131,30 @@ void keep_class_order(Task& task, const Schema& trained) {
   if (task.validation) {
     task.validation = task.validation->relabeled(new_labels);
   }
+}
+
+// The task that `read` gives at first, with the means to make it again.
+Task task_with_source(bool is_table, const std::optional<Schema>& trained,
+                      const std::function<Task(const Preparation&)>& read) {
+  const auto make = [=](const Preparation& preparation) {
+    Task task = read(preparation);
+    task.schema.sample_shape = task.train.sample_shape();
+    task.schema.pixels = task.train.has_pixels();
+    if (trained) {
+      keep_class_order(task, *trained);
+    }
+    return task;
+  };
+  Task task = make({});
+  task.source = std::make_shared<TaskSource>(TaskSource{task, is_table, make});
+  return task;
+}
+
+bool is_as_made(const Task& task) {
+  const Task* made = task.source ? &task.source->as_made : nullptr;
+  return made != nullptr && task.train.is_copy_of(made->train) &&
+         task.test.is_copy_of(made->test) &&
+         task.validation.has_value() == made->validation.has_value() && task.schema == made->schema;
 }
 
 // "iris" for "data/iris.csv.gz".
@@ -139,6 +170,14 @@ std::string short_name(const std::string& path) {
 }
 
 }  // namespace
+
+Origins Origins::subset(std::span<const Index> positions) const {
+  Origins part{kind};
+  for (const Index position : positions) {
+    part.names.push_back((*this)[position]);
+  }
+  return part;
+}
 
 Source source_of(const std::string& name_or_path) {
   std::vector<std::string> names;
@@ -161,15 +200,43 @@ Source source_of(const std::string& name_or_path) {
   return holds_arrays(name_or_path) ? Source::arrays : Source::images;
 }
 
+Task make_task(Table table, const DataOptions& options) {
+  const auto tasks = std::make_shared<TableTasks>(std::move(table), options);
+  return task_with_source(true, options.schema,
+                          [=](const Preparation& preparation) { return tasks->make(preparation); });
+}
+
 Task read_whole_task(const std::string& name_or_path, const DataOptions& options) {
-  Task task = read_task(name_or_path, options);
+  const Source source = source_of(name_or_path);
+  refuse_unused(options, source);
+  const auto read_samples = [=](const Preparation& preparation) {
+    return read_samples_task(name_or_path, options, preparation.coding);
+  };
+  Task task = source == Source::table
+                  ? make_task(read_table_for(name_or_path, options.table, options.schema), options)
+                  : task_with_source(false, options.schema, read_samples);
   task.name = short_name(name_or_path);
-  task.schema.sample_shape = task.train.sample_shape();
-  task.schema.pixels = task.train.has_pixels();
-  if (options.schema) {
-    keep_class_order(task, *options.schema);
-  }
   return task;
+}
+
+bool can_code_anew(const Task& task) {
+  return is_as_made(task) && task.source->is_table;
+}
+
+Task prepare(const Task& task, const Preparation& preparation) {
+  const bool is_table = can_code_anew(task);
+  const bool differs =
+      preparation.coding == Coding::format_1 ||
+      (is_table && (preparation.validation > 0 || preparation.coding == Coding::fine));
+  Task prepared = differs && is_as_made(task) ? task.source->make(preparation) : task;
+  prepared.name = task.name;
+  if (preparation.validation > 0 && !(is_table && prepared.validation)) {
+    const Split split =
+        hold_out(prepared.train, preparation.validation, repeats_for(preparation.coding));
+    prepared.train = split.kept;
+    prepared.validation = split.held_out;
+  }
+  return prepared;
 }
 
 Task load_task(const std::string& name_or_path, const DataOptions& options) try {

@@ -43,10 +43,14 @@ std::string to_utf8(std::string bytes, const std::string& encoding) {
   std::string text;
   std::array<char, 1 << 14> piece{};
   char* from = bytes.data();
-  for (std::size_t left = bytes.size(); left > 0;) {
+  std::size_t left = bytes.size();
+  // A last call with no input gives up the letter that was held back in case an accent followed.
+  for (bool flushed = false; !flushed;) {
     char* to = piece.data();
     std::size_t room = piece.size();
-    const bool fits = iconv(opened, &from, &left, &to, &room) != SIZE_MAX || errno == E2BIG;
+    flushed = left == 0;
+    const bool fits =
+        iconv(opened, flushed ? nullptr : &from, &left, &to, &room) != SIZE_MAX || errno == E2BIG;
     text.append(piece.data(), to);
     if (!fits) {
       throw_error("line ", last_line_of(text), " is not ", encoding, " text");

@@ -44,6 +44,46 @@ Estimate positive_estimate(double value, const Tensor& influence) {
   return {value, value * std::exp(-reach), value * std::exp(reach)};
 }
 
+std::vector<ClassScore> class_scores(const std::vector<Index>& predicted,
+                                     const std::vector<Index>& actual, const Schema& schema) {
+  struct Tally {
+    double samples = 0, finds = 0, hits = 0;
+  };
+  std::vector<Tally> tallies(schema.outputs());
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    tallies.at(actual[i]).samples += 1;
+    tallies.at(predicted[i]).finds += 1;
+    tallies[actual[i]].hits += predicted[i] == actual[i] ? 1 : 0;
+  }
+  std::vector<ClassScore> scores;
+  scores.reserve(tallies.size());
+  for (const auto& [samples, finds, hits] : tallies) {
+    scores.push_back({schema.class_names[scores.size()], static_cast<Index>(samples),
+                      hits / samples, hits / finds});
+  }
+  return scores;
+}
+
+// Of all pairs of a sample from each class, the share that is in the right order. A tie counts
+// half.
+double roc_auc(const Tensor& outputs, const std::vector<Index>& labels) {
+  const Tensor logits = outputs.to(DType::f64);
+  const std::vector<double> margins =
+      (logits.select(1, 1) - logits.select(1, 0)).to_vector<double>();
+  std::array<std::vector<double>, 2> by_class;
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    by_class.at(labels[i]).push_back(margins[i]);
+  }
+  auto& [lower, higher] = by_class;
+  std::sort(lower.begin(), lower.end());
+  double right = 0;
+  for (const double margin : higher) {
+    const auto [first, end] = std::equal_range(lower.begin(), lower.end(), margin);
+    right += static_cast<double>(first - lower.begin()) + static_cast<double>(end - first) / 2;
+  }
+  return right / static_cast<double>(lower.size()) / static_cast<double>(higher.size());
+}
+
 Assessment assess_classes(const Tensor& outputs, const Tensor& labels, const Dataset& train,
                           const Schema& schema) {
   std::vector<Index> counts(schema.outputs());
@@ -51,12 +91,16 @@ Assessment assess_classes(const Tensor& outputs, const Tensor& labels, const Dat
     ++counts.at(label);
   }
   const Index commonest = std::max_element(counts.begin(), counts.end()) - counts.begin();
-  const Tensor hits = outputs.argmax(1) == labels;
+  const Tensor predicted = outputs.argmax(1);
+  const Tensor hits = predicted == labels;
+  const std::vector<Index> actual = labels.to_vector<Index>();
   return {.count = labels.numel(),
           .accuracy = share_of(hits),
           .baseline = share_of(labels == commonest).value,
           .baseline_answer = shown(schema.class_names[commonest]),
-          .groups = group_means(hits)};
+          .groups = group_means(hits),
+          .classes = class_scores(predicted.to_vector<Index>(), actual, schema),
+          .roc_auc = schema.outputs() == 2 ? roc_auc(outputs, actual) : NAN};
 }
 
 Assessment assess_values(const Tensor& predicted, const Tensor& actual, const Dataset& train,
@@ -90,6 +134,16 @@ Assessment assess(const Tensor& outputs, const Dataset& scored, const Dataset& t
   return assess_classes(outputs, scored.targets(), train, schema);
 }
 
+std::vector<ClassScore> Assessment::weakest_classes(std::size_t most) const {
+  std::vector<ClassScore> listed = classes;
+  if (listed.size() > most) {
+    std::erase_if(listed, [](const ClassScore& score) { return score.count == 0; });
+    std::ranges::stable_sort(listed, {}, &ClassScore::recall);
+    listed.resize(std::min(listed.size(), most));
+  }
+  return listed;
+}
+
 std::string interval_text(const Estimate& estimate) {
   return std::isnan(estimate.low) ? "-"
                                   : score_text(estimate.low) + " to " + score_text(estimate.high);
@@ -99,6 +153,22 @@ std::string baseline_text(const Assessment& assessment) {
   return concat_text("always answering ", assessment.baseline_answer,
                      std::isnan(assessment.accuracy.value) ? " has RMSE " : " has accuracy ",
                      score_text(assessment.baseline));
+}
+
+std::string class_scores_text(const Assessment& assessment) {
+  constexpr std::size_t most_listed = 5;
+  const bool are_many = assessment.classes.size() > most_listed;
+  const std::vector<ClassScore> listed = assessment.weakest_classes(most_listed);
+  std::vector<std::string> parts;
+  parts.reserve(listed.size() + 1);
+  for (const ClassScore& score : listed) {
+    parts.push_back(concat_text(shown(score.name), " has recall ", score_text(score.recall),
+                                " and precision ", score_text(score.precision)));
+  }
+  if (!std::isnan(assessment.roc_auc)) {
+    parts.push_back("ROC AUC " + score_text(assessment.roc_auc));
+  }
+  return (are_many ? "of those found least often, " : "") + join_text(parts, "; ");
 }
 
 std::string assessment_text(const Assessment& assessment) {

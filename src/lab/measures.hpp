@@ -46,6 +46,12 @@ inline std::string score_name(const Schema& schema) {
   return schema.is_regression() ? "RMSE" : "accuracy";
 }
 
+// A regression's value, with more than `digits` where a mean far from zero would hide them.
+inline std::string value_text(double value, const Scale& scale, int digits) {
+  const double hidden = std::log10(1 + std::abs(scale.mean) / scale.deviation);
+  return rounded_text(value, std::min(digits + static_cast<int>(std::min(hidden, 17.0)), 17));
+}
+
 // A score as people read it, with at least four significant digits: 12.3456, 0.01230, 1.700e+06.
 inline std::string score_text(double value) {
   const double size = std::abs(value);

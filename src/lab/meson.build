@@ -9,6 +9,7 @@ lab_sources += files(
   'compare/summary.cpp',
   'compare/sweep.cpp',
   'csv_text.cpp',
+  'format_1.cpp',
   'model_file.cpp',
   'output_folder.cpp',
   'page.cpp',
@@ -16,8 +17,11 @@ lab_sources += files(
   'predictor.cpp',
   'recipe.cpp',
   'report.cpp',
+  'seen_rows.cpp',
   'side_by_side.cpp',
+  'training_plan.cpp',
   'training_run.cpp',
+  'unseen_rows.cpp',
 )
 
 # Apart from the rest, so that installing MPI recompiles only this file.

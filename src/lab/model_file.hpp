@@ -4,6 +4,7 @@
 
 #include "gradus/autograd/state_dict.hpp"
 #include "gradus/formats/schema.hpp"
+#include "gradus/lab/seen_rows.hpp"
 #include "gradus/train/dataset.hpp"
 
 namespace gradus::lab {
@@ -15,6 +16,7 @@ struct ModelFile {
   std::string model;  // in the model language
   Schema schema;
   Normalization normalization;
+  SeenRows seen = SeenRows::unknown();
 };
 
 void write_model_file(const std::string& path, const ModelFile& file);

@@ -5,6 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "formats/encoder.hpp"
 #include "formats/readers.hpp"
 #include "gradus/ops/activations.hpp"
 #include "gradus/ops/arithmetic.hpp"
@@ -73,6 +74,17 @@ void add_confusion(Report& report, const std::vector<std::string>& names,
   report.add_table("Commonest confusions", rows);
 }
 
+void add_class_scores(Report& report, const Assessment& test) {
+  constexpr std::size_t most_rows = 100;
+  Rows rows{{"class", "test samples", "recall", "precision"}};
+  for (const ClassScore& score : test.weakest_classes(most_rows)) {
+    rows.push_back(
+        {score.name, to_text(score.count), score_text(score.recall), score_text(score.precision)});
+  }
+  report.add_table(test.classes.size() > most_rows ? "The classes found least often" : "By class",
+                   rows);
+}
+
 // Rows of pixels, each of three bytes; null unless the samples are pictures.
 Json thumbnail(const Dataset& data, Index position) {
   const Shape shape = data.sample_shape();
@@ -89,12 +101,12 @@ Json thumbnail(const Dataset& data, Index position) {
           {"bytes", (image.permute({1, 2, 0}) * 255 + 0.5).to_vector<Index>()}};
 }
 
-void add_class_mistakes(Report& report, const Task& task, const Tensor& outputs) {
-  const std::vector<Index> actual = task.test.targets().to_vector<Index>();
+void add_class_mistakes(Report& report, const Setup& setup, const Tensor& outputs) {
+  const std::vector<Index> actual = setup.test().targets().to_vector<Index>();
   const std::vector<Index> predicted = outputs.argmax(1).to_vector<Index>();
   const Tensor logs = log_softmax(outputs, 1);
   const std::vector<double> losses =
-      (-gather(logs, 1, task.test.targets().unsqueeze(1))).to_vector<double>();
+      (-gather(logs, 1, setup.test().targets().unsqueeze(1))).to_vector<double>();
   std::vector<Index> wrong;
   for (Index i = 0; i < std::ssize(actual); ++i) {
     if (actual[i] != predicted[i]) {
@@ -104,85 +116,112 @@ void add_class_mistakes(Report& report, const Task& task, const Tensor& outputs)
   if (wrong.empty()) {
     return report.add_paragraph("It makes no mistake on the test samples.");
   }
-  const std::vector<std::string>& names = task.schema.class_names;
-  Rows rows{{task.test_origins.kind, "actual", "its probability", "predicted", "its probability"}};
+  const std::vector<std::string>& names = setup.schema.class_names;
+  Rows rows{{setup.test_origins.kind, "actual", "its probability", "predicted", "its probability"}};
   Json pictures = Json::array();
   for (const Index i : worst_of(wrong, losses)) {
-    rows.push_back({task.test_origins[i], names[actual[i]], score_text(std::exp(-losses[i])),
+    rows.push_back({setup.test_origins[i], names[actual[i]], score_text(std::exp(-losses[i])),
                     names[predicted[i]], score_text(std::exp(logs[i].max().item()))});
-    pictures.push_back(thumbnail(task.test, i));
+    pictures.push_back(thumbnail(setup.test().normalized({}), i));
   }
   add(report, {{"kind", "mistakes"}, {"rows", rows}, {"pictures", pictures}});
 }
 
+// The features of a task whose inputs are two numbers that vary; none for any other.
+std::vector<Feature> plane_of(const Schema& schema) {
+  if (schema.features.empty() && schema.sample_shape == Shape{2}) {
+    return {{"input 1"}, {"input 2"}};
+  }
+  const auto is_axis = [](const Feature& feature) {
+    return !feature.is_text() && feature.words.empty() && feature.date_part.empty() &&
+           std::isfinite(feature.scale.deviation);
+  };
+  const bool is_plane =
+      schema.features.size() == 2 && std::ranges::all_of(schema.features, is_axis);
+  return is_plane ? schema.features : std::vector<Feature>();
+}
+
+// [values, inputs]
+Tensor encoded(const Feature& feature, const Tensor& values) {
+  std::vector<float> inputs(values.numel() * feature.width());
+  float* next = inputs.data();
+  for (const double value : values.to_vector<double>()) {
+    encode_number(feature, value, next);
+    next += feature.width();
+  }
+  return tensor(inputs, {values.numel(), feature.width()});
+}
+
 // The predicted class over a grid, in the features' own units, under the test samples.
-void add_boundary(Report& report, const Task& task, const Setup& setup, nn::Module& model) {
+void add_boundary(Report& report, const Setup& setup, const std::vector<Feature>& plane,
+                  nn::Module& model) {
   constexpr double margin = 0.08;
-  const Batch points = task.test.batch(plotted(task.test.size()));
-  const std::vector<Feature>& features = task.schema.features;
+  const Batch points = setup.test().normalized({}).batch(plotted(setup.test().size()));
   std::vector<Tensor> steps;
   Json axes = Json::array();
-  for (Index i = 0; i < 2; ++i) {
-    const Feature feature = features.empty() ? Feature{concat_text("input ", i + 1)} : features[i];
-    const Tensor values = points.inputs.select(1, i).to(DType::f64);
-    const double span = (values.max() - values.min()).item();
-    const double low = values.min().item() - (span > 0 ? margin * span : 1);
-    const double high = values.max().item() + (span > 0 ? margin * span : 1);
-    const double half_cell = (high - low) / (2 * boundary_side);
-    steps.push_back(linspace(low + half_cell, high - half_cell, boundary_side));
-    axes.push_back(
-        {{"label", feature.name},
-         {"min", feature.scale.undo(low)},
-         {"max", feature.scale.undo(high)},
-         {"values", (values * feature.scale.deviation + feature.scale.mean).to_vector<double>()}});
+  Index first_input = 0;
+  for (const Feature& feature : plane) {
+    std::vector<double> values = points.inputs.select(1, first_input).to_vector<double>();
+    first_input += feature.width();
+    for (double& value : values) {
+      value = decode_number(feature, value);
+    }
+    const auto [least, greatest] = std::ranges::minmax(values);
+    const double room = least < greatest ? margin * (greatest - least) : feature.scale.deviation;
+    const double low = least - room;
+    const double high = greatest + room;
+    const Tensor middles = (arange(boundary_side).to(DType::f64) + 0.5) / boundary_side;
+    steps.push_back(encoded(feature, low + (high - low) * middles));
+    axes.push_back({{"label", feature.name}, {"min", low}, {"max", high}, {"values", values}});
   }
-  const Shape square{boundary_side, boundary_side};
-  const Tensor grid = cat({steps[0].expand(square).reshape({-1, 1}),
-                           flip(steps[1], 0).unsqueeze(1).expand(square).reshape({-1, 1})},
-                          1);
-  const Tensor outputs = predict(model, unlabeled(grid).normalized(setup.train.normalization()));
+  const Shape square{boundary_side, boundary_side, -1};
+  const Tensor grid =
+      cat({steps[0].unsqueeze(0).expand(square), flip(steps[1], 0).unsqueeze(1).expand(square)}, 2);
+  const Tensor outputs =
+      predict(model, unlabeled(grid.flatten(0, 1)).normalized(setup.train.normalization()));
   add(report, {{"kind", "boundary"},
-               {"classes", task.schema.class_names},
+               {"classes", setup.schema.class_names},
                {"axes", axes},
                {"labels", points.targets.to_vector<Index>()},
                {"grid", outputs.argmax(1).to_vector<Index>()}});
 }
 
-void add_regression_views(Report& report, const Task& task, const Tensor& outputs) {
-  const Scale& scale = task.schema.target_scale;
-  const Tensor actual = task.test.targets().to(DType::f64) * scale.deviation + scale.mean;
+void add_regression_views(Report& report, const Setup& setup, const Tensor& outputs) {
+  const Scale& scale = setup.schema.target_scale;
+  const Tensor actual = setup.test().targets().to(DType::f64) * scale.deviation + scale.mean;
   const Tensor predicted = outputs.flatten().to(DType::f64) * scale.deviation + scale.mean;
   const Tensor drawn = tensor(plotted(actual.numel()));
   add(report, {{"kind", "agreement"},
-               {"target", task.schema.target},
+               {"target", setup.schema.target},
                {"actual", index_select(actual, 0, drawn).to_vector<double>()},
                {"predicted", index_select(predicted, 0, drawn).to_vector<double>()}});
 
   const Tensor errors = predicted - actual;
-  Rows rows{{task.test_origins.kind, "actual", "predicted", "error"}};
+  Rows rows{{setup.test_origins.kind, "actual", "predicted", "error"}};
   for (const Index i :
        worst_of(arange(errors.numel()).to_vector<Index>(), abs(errors).to_vector<double>())) {
-    rows.push_back({task.test_origins[i], rounded_text(actual[i].item(), 6),
-                    rounded_text(predicted[i].item(), 6), rounded_text(errors[i].item(), 4)});
+    rows.push_back({setup.test_origins[i], value_text(actual[i].item(), scale, 6),
+                    value_text(predicted[i].item(), scale, 6), rounded_text(errors[i].item(), 4)});
   }
   add(report, {{"kind", "mistakes"}, {"rows", rows}, {"pictures", Json::array()}});
 }
 
 }  // namespace
 
-void add_prediction_views(Report& report, const Task& task, const Setup& setup, nn::Module& model) {
+void add_prediction_views(Report& report, const Setup& setup, nn::Module& model,
+                          const Assessment& test) {
   const Tensor outputs = predict(model, setup.test());
-  if (task.schema.is_regression()) {
-    return add_regression_views(report, task, outputs);
+  if (setup.schema.is_regression()) {
+    return add_regression_views(report, setup, outputs);
   }
-  add_confusion(report, task.schema.class_names, task.test.targets().to_vector<Index>(),
+  add_class_scores(report, test);
+  add_confusion(report, setup.schema.class_names, setup.test().targets().to_vector<Index>(),
                 outputs.argmax(1).to_vector<Index>());
-  // One text column with one category is also two inputs wide.
-  if (task.test.sample_shape() == Shape{2} && task.schema.features.size() != 1 &&
-      task.outputs() <= most_boundary_classes) {
-    add_boundary(report, task, setup, model);
+  if (const std::vector<Feature> plane = plane_of(setup.schema);
+      !plane.empty() && setup.schema.outputs() <= most_boundary_classes) {
+    add_boundary(report, setup, plane, model);
   }
-  add_class_mistakes(report, task, outputs);
+  add_class_mistakes(report, setup, outputs);
 }
 
 }  // namespace gradus::lab

@@ -1,22 +1,46 @@
 #include "gradus/lab/predictor.hpp"
 
-#include <cmath>
+#include <bit>
+#include <ostream>
+#include <utility>
 
 #include "gradus/nn/language.hpp"
 #include "gradus/ops/activations.hpp"
 #include "gradus/ops/compare.hpp"
 #include "gradus/train/evaluate.hpp"
 #include "lab/csv_text.hpp"
+#include "lab/measures.hpp"
 #include "lab/model_file.hpp"
 #include "runtime/memory_limit.hpp"
 
 namespace gradus::lab {
 namespace {
 
-// As many digits as tell f32 values apart, and more where a mean far from zero would hide them.
-std::string value_cell(double value, const Scale& scale) {
-  const double hidden = std::log10(1 + std::abs(scale.mean) / scale.deviation);
-  return rounded_text(value, 8 + static_cast<int>(std::min(hidden, 9.0)));
+constexpr int digits_of_f32 = 8;
+constexpr Index numbers_at_a_time = 1 << 21;  // of the inputs and outputs, as CSV is written
+
+std::string header_line(const Origins& origins, const Schema& schema) {
+  std::vector<std::string> cells{origins.kind, "prediction"};
+  for (const std::string& name : schema.class_names) {
+    cells.push_back(text_cell("probability_" + name));
+  }
+  return csv_line(cells);
+}
+
+std::string lines_of(const Predictions& predictions, const Schema& schema) {
+  std::string text;
+  for (Index i = 0; i < std::ssize(predictions.values); ++i) {
+    text += csv_line({text_cell(predictions.origins[i]),
+                      value_text(predictions.values[i], schema.target_scale, digits_of_f32)});
+  }
+  for (Index i = 0; i < std::ssize(predictions.classes); ++i) {
+    std::vector cells{text_cell(predictions.origins[i]), text_cell(predictions.classes[i])};
+    for (const float probability : predictions.probabilities[i].to_vector<float>()) {
+      cells.push_back(to_text(probability));
+    }
+    text += csv_line(cells);
+  }
+  return text;
 }
 
 // A few words of metadata can ask for gigabytes, so the model may take only as much memory as the
@@ -82,23 +106,20 @@ Predictions Predictor::predict(const Samples& samples) {
 }
 
 std::string Predictor::to_csv(const Predictions& predictions) const {
-  std::vector<std::string> cells{predictions.origins.kind, "prediction"};
-  for (const std::string& name : schema_.class_names) {
-    cells.push_back(text_cell("probability_" + name));
-  }
-  std::string text = csv_line(cells);
-  for (Index i = 0; i < std::ssize(predictions.values); ++i) {
-    text += csv_line({text_cell(predictions.origins[i]),
-                      value_cell(predictions.values[i], schema_.target_scale)});
-  }
-  for (Index i = 0; i < std::ssize(predictions.classes); ++i) {
-    cells = {text_cell(predictions.origins[i]), text_cell(predictions.classes[i])};
-    for (const float probability : predictions.probabilities[i].to_vector<float>()) {
-      cells.push_back(to_text(probability));
-    }
-    text += csv_line(cells);
-  }
-  return text;
+  return header_line(predictions.origins, schema_) + lines_of(predictions, schema_);
+}
+
+Notes Predictor::write_csv(const std::string& path, const TableOptions& options,
+                           std::ostream& out) {
+  const Index numbers_per_row = schema_.sample_shape.product() + schema_.outputs();
+  const auto rows =  // a power of two, so that the parts hold whole batches
+      static_cast<Index>(
+          std::bit_floor<std::size_t>(pieces_in(numbers_at_a_time, numbers_per_row)));
+  bool is_first = true;
+  return visit_samples(path, schema_, options, rows, [&](const Samples& part) {
+    const Predictions predictions = predict(part);
+    out << (std::exchange(is_first, false) ? to_csv(predictions) : lines_of(predictions, schema_));
+  });
 }
 
 }  // namespace gradus::lab

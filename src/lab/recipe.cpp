@@ -11,12 +11,18 @@
 #include "gradus/train/batches.hpp"
 #include "gradus/train/prepare.hpp"
 #include "lab/facts.hpp"
+#include "lab/format_1.hpp"
 #include "lab/model_file.hpp"
+#include "lab/unseen_rows.hpp"
 
 namespace gradus::lab {
 namespace {
 
-std::string suitable_model(const Shape& sample) {
+std::string suitable_model(const Task& task, std::optional<Coding> coding) {
+  if (can_code_anew(task) && coding != Coding::format_1) {
+    return "tabular";
+  }
+  const Shape sample = task.train.sample_shape();
   constexpr Index smallest_side = 8;
   const bool is_image = sample.size() == 3 && std::min(sample[1], sample[2]) >= smallest_side;
   return is_image ? "cnn" : "mlp";
@@ -57,12 +63,32 @@ std::string extras_text(const Recipe& recipe) {
   return join_text(extras, " ");
 }
 
-Split validation_split(const Dataset& train, double share) {
-  try {
-    return hold_out(train, share);
-  } catch (const Error& error) {
-    throw_error(error.what(), "; to do without validation rows, give --epochs N --validation 0");
+UnseenTask prepare_for(const Recipe& recipe, const Task& task, double validation,
+                       const SeenRows& seen, bool needs_validation) try {
+  const Preparation preparation{validation, *recipe.coding};
+  if (preparation.coding == Coding::format_1) {
+    return {prepare_as_format_1(task, validation)};
   }
+  return recipe.init.empty() ? UnseenTask{prepare(task, preparation)}
+                             : prepare_unseen(task, preparation, seen, needs_validation);
+} catch (const Error& error) {
+  const bool is_about_a_split = std::string_view(error.what()).starts_with("hold_out");
+  throw_error(error.what(), is_about_a_split
+                                ? "; to do without validation rows, give --epochs N --validation 0"
+                                : "");
+}
+
+// Weights make sense only on inputs prepared as theirs were.
+Normalization choose_normalization(const Recipe& recipe, const Dataset& train,
+                                   const Normalization& of_the_weights) {
+  if (!recipe.normalize || !of_the_weights.mean.empty()) {
+    return of_the_weights;
+  }
+  Normalization fitted = fit_normalization(train);
+  if (recipe.coding == Coding::format_1) {
+    std::ranges::replace(fitted.deviation, std::numeric_limits<double>::infinity(), 1.0);
+  }
+  return fitted;
 }
 
 // With a last layer that takes its size from the task.
@@ -98,33 +124,55 @@ Task load_task_for(const Recipe& recipe, const std::string& name_or_path, DataOp
 }
 
 void Recipe::check(const std::string& optimizer) const {
-  const auto rule = optim::make(optimizer, {zeros({1})}, {1, 1});
-  const optim::Scheduler scheduler(*rule, schedule, {1, 1});
+  const auto rule = optim::make(optimizer.empty() ? "adam" : optimizer, {zeros({1})}, {1, 1});
+  const optim::Scheduler scheduler(*rule, schedule.empty() ? "constant" : schedule, {1, 1});
   if (!model.empty()) {
     nn::check_words(model);
   }
 }
 
-Setup::Setup(const Task& task, Recipe given, Index default_epochs, double default_validation)
+Setup::Setup(const Task& task, Recipe given, Index default_epochs, double default_validation,
+             bool needs_validation)
     : recipe(std::move(given)),
       data_name(task.name),
-      data_notes(task.notes),
-      schema(task.schema),
       train(task.train),
       fit{.epochs = recipe.epochs.value_or(default_epochs),
-          .batch_size = recipe.batch_size,
+          .batch_size = recipe.batch_size.value_or(FitOptions().batch_size),
           .shuffle = recipe.shuffle,
           .seed = recipe.seed,
-          .schedule = recipe.schedule,
+          .schedule = recipe.schedule.empty() ? FitOptions().schedule : recipe.schedule,
           .augmentation = recipe.augmentation,
-          .test = task.test,
           .micro_batches = recipe.micro_batches,
           .clip_norm = recipe.clip_norm,
           .clip_value = recipe.clip_value} {
   const ModelFile start = recipe.init.empty() ? ModelFile() : read_model_file(recipe.init);
   initial_weights = start.weights;
-  schema.sample_shape = train.sample_shape();
-  schema.pixels = train.has_pixels();
+  const bool knows_inputs =
+      start.model.empty() || start.schema.sample_shape == train.sample_shape();
+  seen = recipe.init.empty() ? SeenRows() : knows_inputs ? start.seen : SeenRows::unknown();
+  throw_unless(recipe.coding != Coding::fine || (can_code_anew(task) && start.model.empty()),
+               "--inputs fine is for tables, and for models that do not bring their own inputs");
+  if (recipe.model.empty() && start.model.empty()) {
+    // Bare weights were not made for inputs that are coded finely.
+    recipe.model = suitable_model(task, recipe.init.empty() ? recipe.coding : Coding::format_1);
+  }
+  const bool likes_bins = recipe.model == "tabular" && can_code_anew(task) && start.model.empty();
+  recipe.coding = recipe.coding.value_or(likes_bins ? Coding::fine : Coding::plain);
+
+  const double share = recipe.validation.value_or(default_validation);
+  const bool has_own_validation = task.validation && !recipe.validation;
+  const UnseenTask unseen = prepare_for(recipe, task, has_own_validation ? 0 : share, seen,
+                                        needs_validation || recipe.validation > 0.0);
+  const Task& prepared = unseen.task;
+  caution = unseen.caution;
+  data_notes = prepared.notes;
+  test_origins = prepared.test_origins;
+  schema = prepared.schema;
+  schema.sample_shape = prepared.train.sample_shape();
+  schema.pixels = prepared.train.has_pixels();
+  const Normalization normalization =
+      choose_normalization(recipe, prepared.train, start.normalization);
+
   if (!start.model.empty()) {
     throw_unless(schema.features == start.schema.features, "the model in '", recipe.init,
                  "' has other inputs than this data; in C++, load it with load_task_for");
@@ -132,35 +180,23 @@ Setup::Setup(const Task& task, Recipe given, Index default_epochs, double defaul
                      schema.target_scale != start.schema.target_scale;
   }
   if (recipe.model.empty()) {
-    recipe.model = start.model.empty() ? suitable_model(train.sample_shape())
-                   : new_last_layer    ? with_free_outputs(start.model)
-                                       : start.model;
+    recipe.model = new_last_layer ? with_free_outputs(start.model) : start.model;
   }
   if (recipe.label_smoothing > 0) {
     throw_unless(!schema.is_regression(), "--label-smoothing needs classes, not regression");
     fit.loss = smoothed_loss(recipe.label_smoothing);
   }
-  const double share = recipe.validation.value_or(default_validation);
   fit.settings = {{"label-smoothing", to_text(recipe.label_smoothing)},
                   {"validation", to_text(share)},
                   {"normalize", to_text(recipe.normalize)},
                   {"init", identify(initial_weights)}};
-
-  if (task.validation && !recipe.validation) {
-    fit.validation = task.validation;
-  } else if (share > 0) {
-    const Split split = validation_split(train, share);
-    train = split.kept;
-    fit.validation = split.held_out;
+  if (recipe.coding != Coding::format_1) {
+    fit.settings[coding_setting] = recipe.coding == Coding::fine ? "fine" : "plain";
   }
-  // Weights make sense only on inputs prepared as theirs were.
-  const Normalization normalization = recipe.normalize && start.normalization.mean.empty()
-                                          ? fit_normalization(train)
-                                          : start.normalization;
-  train = train.normalized(normalization);
-  fit.test = task.test.normalized(normalization);
-  if (fit.validation) {
-    fit.validation = fit.validation->normalized(normalization);
+  train = prepared.train.normalized(normalization);
+  fit.test = prepared.test.normalized(normalization);
+  if (prepared.validation && recipe.validation != 0.0) {
+    fit.validation = prepared.validation->normalized(normalization);
   }
 }
 
@@ -206,10 +242,13 @@ Assessment Setup::assess(nn::Module& model, const Dataset& data) const {
 std::vector<std::vector<std::string>> Setup::facts() const {
   const std::string validation =
       fit.validation ? concat_text(fit.validation->size(), " validation, ") : "";
-  const std::string length = fit.patience > 0
-                                 ? concat_text("up to ", fit.epochs, ", or until ", fit.patience,
-                                               " bring no better validation loss")
-                                 : to_text(fit.epochs);
+  std::string length = to_text(fit.epochs);
+  if (fit.patience >= fit.epochs) {
+    length += ", of which the one with the best validation loss is kept";
+  } else if (fit.patience > 0) {
+    length = concat_text("up to ", length, ", or until ", fit.patience,
+                         " bring no better validation loss");
+  }
   std::vector<std::vector<std::string>> rows{
       {"data", concat_text(data_name, ": ", train.size(), " training, ", validation, test().size(),
                            " test samples of ", train.sample_shape(), ", ",
@@ -225,6 +264,9 @@ std::vector<std::vector<std::string>> Setup::facts() const {
     rows.insert(
         rows.begin() + 2,
         {"init", "a new last layer, since the data's classes or target are not the model's"});
+  }
+  if (!caution.empty()) {
+    rows.push_back({"caution", caution});
   }
   const Rows noted = facts_from(data_notes);
   rows.insert(rows.begin() + 1, noted.begin(), noted.end());

@@ -13,6 +13,7 @@
 #include "lab/output_folder.hpp"
 #include "lab/prediction_views.hpp"
 #include "lab/teaching/instruments.hpp"
+#include "lab/training_plan.hpp"
 
 namespace gradus::lab {
 namespace {
@@ -20,22 +21,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using gradus::to_text;
 
-// A few validation rows may all be easy, and then their loss falls for ever.
-constexpr Index most_epochs = 500;
-constexpr double validation_share = 0.1;
 constexpr auto metrics_interval = std::chrono::seconds(1);
-
-Setup set_up(const Task& task, const TrainingRun& run) {
-  const bool stops_early = run.patience || !run.recipe.epochs;
-  Setup setup(task, run.recipe, 1, stops_early ? validation_share : 0);
-  setup.fit.epochs =
-      run.recipe.epochs.value_or(std::min(setup.epochs_covering(100, 5000), most_epochs));
-  setup.fit.patience = stops_early ? run.patience.value_or(setup.epochs_covering(3, 200)) : 0;
-  setup.fit.max_steps = run.max_steps;
-  setup.fit.resume = run.resume;
-  setup.fit.replicas = run.replicas;
-  return setup;
-}
 
 void claim(const OutputFolder& folder, bool resume) {
   if (!resume) {
@@ -108,12 +94,18 @@ Rows scores_of(const TrainingOutcome& outcome) {
   if (outcome.validation) {
     rows.push_back({"Validation", assessment_text(*outcome.validation)});
   }
+  if (!outcome.test.classes.empty()) {
+    rows.push_back({"Test by class", class_scores_text(outcome.test)});
+  }
+  if (!outcome.caution.empty()) {
+    rows.push_back({"Caution", outcome.caution});
+  }
   return rows;
 }
 
 void TrainingRun::check() const {
   recipe.check(optimizer);
-  instruments.check(optimizer);
+  instruments.check(optimizer.empty() ? "adam" : optimizer);
   throw_unless(!resume || !out.empty(), "--resume needs the run's folder, as --out");
   throw_unless(recipe.validation != 0.0 || (recipe.epochs && !patience),
                "stopping early needs validation rows; give a --validation above 0, or --epochs and "
@@ -122,10 +114,11 @@ void TrainingRun::check() const {
 
 TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer& observer) {
   run.check();
-  Setup setup = set_up(task, run);
+  TrainingPlan plan = plan_training(task, run);
+  Setup& setup = plan.setup;
   Rows facts = setup.facts();
   nn::Sequential model = setup.make_model(run.recipe.seed);
-  const auto optimizer = optim::make(run.optimizer, model.parameters(), setup.length());
+  const auto optimizer = optim::make(plan.optimizer, model.parameters(), setup.length());
   if (run.replicas != nullptr && !run.replicas->is_first()) {
     setup.fit.on_step = [&](const StepReport& /*step*/) { return !observer.wants_to_stop(); };
     return {.fit = fit(model, *optimizer, setup.train, setup.fit)};
@@ -147,6 +140,7 @@ TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer&
   instruments.start(folder, folder.holds(file_name::checkpoint), observer);
 
   const bool validated = setup.fit.validation.has_value();
+  const bool stops_early = setup.fit.patience > 0 && setup.fit.patience < setup.fit.epochs;
   std::vector<EpochReport> history;  // so far, for a run that fails
   std::size_t epochs_written = 0;
   Clock::time_point written_at;
@@ -159,10 +153,9 @@ TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer&
       epochs_written = history.size();
       written_at = Clock::now();
     }
-    observer.progress(
-        step.step, step.total_steps,
-        concat_text("epoch ", step.epoch, setup.fit.patience > 0 ? " of up to " : " of ",
-                    setup.fit.epochs, ", loss ", score_text(step.loss)));
+    observer.progress(step.step, step.total_steps,
+                      concat_text("epoch ", step.epoch, stops_early ? " of up to " : " of ",
+                                  setup.fit.epochs, ", loss ", score_text(step.loss)));
     return !observer.wants_to_stop();
   };
   setup.fit.on_epoch = [&](const std::vector<EpochReport>& reports) {
@@ -189,10 +182,14 @@ TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer&
         concat_text("stopped, with a checkpoint; to go on, repeat the command with --out ",
                     folder.path(), " --resume"));
   }
+  if (result.kept.step > 0) {
+    setup.seen.add(setup.train);
+  }
   write_model_file(folder.file(file_name::model),
                    {model.state_dict(), join_text(nn::layer_words(setup.recipe.model), " "),
-                    setup.schema, setup.train.normalization()});
+                    setup.schema, setup.train.normalization(), setup.seen});
   TrainingOutcome outcome{folder.path(), result, readings, setup.assess(model, setup.test())};
+  outcome.caution = setup.caution;
   if (setup.fit.validation) {
     outcome.validation = setup.assess(model, *setup.fit.validation);
   }
@@ -202,7 +199,7 @@ TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer&
       concat_text("The weights kept are those of ", lab::to_text(result.kept), "."));
   report.add_facts("Scores", scores_of(outcome));
   report.add_charts(learning_curves(setup, result));
-  add_prediction_views(report, task, setup, model);
+  add_prediction_views(report, setup, model, outcome.test);
   instruments.add_to(report);
   report.add_facts("Settings", facts);
   report.write(folder.file(file_name::report));

@@ -36,6 +36,7 @@ const std::vector<Preset>& presets() {
   static const std::vector<Preset> all = {
       {"softmax", "flatten linear"},
       {"mlp", "flatten linear:256 relu linear:128 relu linear"},
+      {"tabular", "flatten linear:256 relu dropout:0.2 linear:128 relu dropout:0.2 linear"},
       {"lenet",
        "conv:6,5,padding=2 relu maxpool:2 conv:16,5 relu maxpool:2 flatten linear:120 relu "
        "linear:84 relu linear"},

@@ -7,7 +7,7 @@ foreach name, example : examples
 endforeach
 
 topics = ['train', 'resume', 'compare', 'sweep', 'regret', 'curvature', 'papers', 'commands', 'tables',
-  'images', 'examples', 'fixtures', 'host', 'keeping']
+  'columns', 'splits', 'recipe',  'images', 'examples', 'fixtures', 'host', 'keeping']
 
 # They use Open MPI's options, and it leaks memory that a sanitiser would blame on Gradus.
 open_mpi = mpi.found() and find_program('ompi_info', required: false).found()

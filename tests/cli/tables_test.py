@@ -8,12 +8,10 @@ import re
 import statistics
 import struct
 import unittest
-from typing import Any
 
-from harness import FAILURE, WRONG_CALL, Page, ProgramTest
+from harness import FAILURE, WRONG_CALL, Page
+from table_harness import QUICK, Table, TableTest, text_of
 
-Table = list[list[str]]
-QUICK = "--model softmax --optimizer adam:lr=0.1 --epochs 30"
 HEADER = ["mass", "length", "colour", "kind"]
 
 
@@ -32,10 +30,6 @@ def prices() -> Table:
             *([f"{x:.2f}", f"{50000 + 3000 * x + rng.gauss(0, 9000):.0f}"] for x in areas)]
 
 
-def text_of(rows: Table, delimiter: str = ",") -> str:
-    return "".join(delimiter.join(row) + "\n" for row in rows)
-
-
 def with_cell(rows: Table, row: int, column: int, cell: str) -> Table:
     changed = [list(cells) for cells in rows]
     changed[row][column] = cell
@@ -43,21 +37,6 @@ def with_cell(rows: Table, row: int, column: int, cell: str) -> Table:
 
 
 CLEAN = [HEADER, *animals()]
-
-
-class TableTest(ProgramTest):
-    def write(self, contents: Table | str | bytes, name: str = "t.csv") -> None:
-        text = text_of(contents) if isinstance(contents, list) else contents
-        (self.folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
-
-    def train(self, contents: Table | str | bytes, options: str = "", out: str = "run") -> str:
-        self.write(contents)
-        result = self.call(f"train --data t.csv {QUICK} --out {out} {options}")
-        return result.stderr + result.stdout
-
-    def features(self, run: str = "run") -> dict[str, Any]:
-        stored = json.loads(self.weights(run).metadata["gradus.preprocessing"])
-        return {feature["name"]: feature for feature in stored["features"]}
 
 
 class SavedAnyWay(TableTest):

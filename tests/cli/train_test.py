@@ -190,6 +190,7 @@ class Messages(ProgramTest):
         result = self.call(f"{SPIRALS} --epochs 2 --out run")
         self.assertRegex(result.stdout, r"^Kept epoch 2: .*test accuracy 0\.\d{4}\n"
                                         r"Test: accuracy .* on 900 samples; baseline: .*\n"
+                                        r"Test by class: .*\n"
                                         r"Weights: run/model.safetensors\n"
                                         r"Report: run/report.html\n$")
         self.assertRegex(result.stderr, r"\nepoch 1: train loss .*\nepoch 2: train loss")

@@ -52,6 +52,46 @@ TEST_CASE("preprocessing is fitted on the training rows alone") {
   }
 }
 
+TEST_CASE("a table is coded anew for a run, unless its task has been changed") {
+  const Tensor x = arange(100).to(DType::f64).unsqueeze(1);
+  Task task = make_task(to_table(cat({x * x, x + 0.5}, 1)));
+  CHECK(task.train.sample_shape() == Shape{1});
+  const lab::Setup setup(task, {.validation = 0.25}, 1, 0);
+  CHECK(setup.train.sample_shape()[0] > 1);
+  const Tensor first_inputs = Batches(setup.train)[0].inputs.select(1, 0);
+  CHECK_THAT(first_inputs.mean().item(), WithinAbs(0, 1e-6));
+
+  task.train = task.train.subset(arange(40).to_vector<Index>());
+  const lab::Setup changed(task, {.validation = 0.25}, 1, 0);
+  CHECK(changed.train.size() == 30);
+  CHECK(changed.train.sample_shape() == Shape{1});
+}
+
+TEST_CASE("the record of training rows holds just those, also after a trip through its text") {
+  const Dataset trained(randn({2000, 3}), zeros({2000}));
+  const Dataset others(randn({2000, 3}), zeros({2000}));
+  lab::SeenRows written;
+  written.add(trained);
+  const lab::SeenRows seen = lab::SeenRows::from_text(written.to_text());
+  const auto is_seen = [&](std::uint64_t hash) { return seen.contains(hash); };
+  CHECK(std::ranges::all_of(trained.input_hashes(), is_seen));
+  CHECK(std::ranges::none_of(others.input_hashes(), is_seen));
+  CHECK(seen.is_complete());
+  CHECK_FALSE(lab::SeenRows::from_text(lab::SeenRows::unknown().to_text()).is_complete());
+  CHECK_THROWS_WITH(lab::SeenRows::from_text("AAAAAAAAAAAAAAAAAAAAg"), mentions("not valid"));
+}
+
+TEST_CASE("two classes get their recall, their precision and the ROC AUC") {
+  const Tensor margins = tensor({-2.0, -1.0, 1.0, -1.0, 3.0});
+  const Dataset data(zeros({5, 1}), tensor({0, 0, 0, 1, 1}));
+  const lab::Assessment scores = lab::assess(cat({zeros({5, 1}), margins.unsqueeze(1)}, 1), data,
+                                             data, {.class_names = {"no", "yes"}});
+  CHECK(scores.classes[0].recall == 2.0 / 3);
+  CHECK(scores.classes[1].recall == 0.5);
+  CHECK(scores.classes[1].precision == 0.5);
+  CHECK(scores.roc_auc == 4.5 / 6);  // -1 beats one and ties with one, and 3 beats all three
+}
+
 TEST_CASE("one file is enough to predict, from a path or from a table in memory") {
   const ScratchFolder folder;
   lab::Observer silent;

@@ -19,15 +19,11 @@ Shape output_shape(const std::string& model, const Shape& sample) {
 
 TEST_CASE("each preset has as many parameters as the same network in PyTorch") {
   const std::map<std::string, std::pair<Shape, Index>> expected{
-      {"softmax", {grey_image, 7'850}},
-      {"mlp", {grey_image, 235'146}},
-      {"lenet", {grey_image, 61'706}},
-      {"cnn", {grey_image, 421'642}},
-      {"cnn4", {grey_image, 600'810}},
-      {"resnet20", {colour_image, 272'474}},
-      {"resnet18", {colour_image, 11'173'962}},
-      {"resnet50", {colour_image, 23'520'842}},
-      {"preact-resnet18", {colour_image, 11'172'170}},
+      {"softmax", {grey_image, 7'850}},         {"mlp", {grey_image, 235'146}},
+      {"tabular", {grey_image, 235'146}},       {"lenet", {grey_image, 61'706}},
+      {"cnn", {grey_image, 421'642}},           {"cnn4", {grey_image, 600'810}},
+      {"resnet20", {colour_image, 272'474}},    {"resnet18", {colour_image, 11'173'962}},
+      {"resnet50", {colour_image, 23'520'842}}, {"preact-resnet18", {colour_image, 11'172'170}},
       {"vgg11", {colour_image, 9'231'114}},
   };
   CHECK(nn::presets().size() == expected.size());

@@ -47,11 +47,24 @@ struct Column {
   std::string doubt = {};
 };
 
+/// What is not given is worked out from the file, and needed only where that is ambiguous.
+struct TableOptions {
+  std::optional<bool> header = {};
+  std::optional<char> decimal = {};    ///< '.' or ','
+  std::string encoding = "UTF-8";      ///< as `iconv` names it
+  std::optional<bool> day_first = {};  ///< whether 01/02/2024 is in February
+
+  /// The cells that stand for a missing value, in place of NA and the like. An empty one always
+  /// does.
+  std::optional<std::vector<std::string>> missing = {};
+};
+
 struct Table {
   std::vector<Column> columns;
   std::vector<Index> row_numbers;  ///< as a spreadsheet shows them
   bool has_header = false;
   Notes notes;
+  TableOptions options = {};  ///< that it was read with
 
   Index rows() const { return std::ssize(row_numbers); }
 
@@ -60,15 +73,11 @@ struct Table {
   const Column* find(const std::string& name) const { return find_each({name})[0]; }
   std::vector<const Column*> find_each(const std::vector<std::string>& names) const;
 
+  /// Whether a cell with this text holds no value.
+  bool is_missing(std::string_view cell) const;
+
   /// "row 7, column 'mass'", for messages.
   std::string place(Index row, const Column& column) const;
-};
-
-/// The first two are worked out from the file, and needed only where it is ambiguous.
-struct TableOptions {
-  std::optional<bool> header = {};
-  std::optional<char> decimal = {};  ///< '.' or ','
-  std::string encoding = "UTF-8";    ///< as `iconv` names it
 };
 
 /// A CSV or TSV file, gzipped or not, or a two-dimensional .npy file. `expected` are names that

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <iosfwd>
+
 #include "gradus/formats/samples.hpp"
 #include "gradus/nn/sequential.hpp"
 
@@ -30,6 +32,10 @@ class Predictor {
 
   /// What `gradus predict` prints.
   std::string to_csv(const Predictions& predictions) const;
+
+  /// Predicts and prints a part at a time, so that memory does not grow with rows times classes.
+  /// It returns the reader's notes.
+  Notes write_csv(const std::string& path, const TableOptions& options, std::ostream& out);
 
  private:
   Schema schema_;

@@ -5,6 +5,7 @@
 
 #include "gradus/formats/task.hpp"
 #include "gradus/lab/assessment.hpp"
+#include "gradus/lab/seen_rows.hpp"
 #include "gradus/nn/sequential.hpp"
 #include "gradus/train/fit.hpp"
 
@@ -14,8 +15,8 @@ namespace gradus::lab {
 struct Recipe {
   std::string model = {};  ///< empty for one that suits the data
   std::optional<Index> epochs = {};
-  Index batch_size = 128;
-  std::string schedule = "constant";
+  std::optional<Index> batch_size = {};  ///< by default 128
+  std::string schedule = {};             ///< empty for one that suits the run
   std::uint64_t seed = 0;
   bool shuffle = true;
   std::string init = {};                  ///< a file of weights to start from
@@ -26,6 +27,7 @@ struct Recipe {
   Index micro_batches = 1;
   double clip_norm = 0;
   double clip_value = 0;
+  std::optional<Coding> coding = {};  ///< of a table; by default fine for the model `tabular`
 
   /// Throws for a mistake in the model, the schedule or `optimizer` that shows without any data.
   void check(const std::string& optimizer) const;
@@ -36,8 +38,10 @@ Task load_task_for(const Recipe& recipe, const std::string& name_or_path, DataOp
 
 /// A recipe applied to a task: the rows are split, and the choices are made.
 struct Setup {
-  /// Where the recipe has no epochs or no validation share, these defaults stand in.
-  Setup(const Task& task, Recipe given, Index default_epochs, double default_validation);
+  /// Where the recipe has no epochs or no validation share, these defaults stand in. Rows that the
+  /// `init` weights were trained on never validate. If it `needs_validation`, test rows then do.
+  Setup(const Task& task, Recipe given, Index default_epochs, double default_validation,
+        bool needs_validation = false);
 
   /// The model with its starting weights. It reseeds the calling thread's random numbers.
   nn::Sequential make_model(std::uint64_t seed) const;
@@ -55,14 +59,17 @@ struct Setup {
   /// The choices, as names and values.
   std::vector<std::vector<std::string>> facts() const;
 
-  Recipe recipe;  ///< with the model filled in
+  Recipe recipe;  ///< with the model and the coding filled in
   std::string data_name;
   Notes data_notes;
   Schema schema;
   Dataset train;
+  Origins test_origins;
   FitOptions fit;  ///< with the validation and test sets
   TensorMap initial_weights;
   bool new_last_layer = false;  ///< because that of the `init` model predicts something else
+  SeenRows seen;                ///< by the initial weights
+  std::string caution;          ///< why those may make the scores too good; usually empty
 };
 
 }  // namespace gradus::lab

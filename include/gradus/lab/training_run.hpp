@@ -7,10 +7,10 @@
 namespace gradus::lab {
 
 struct TrainingRun {
-  /// With no epochs, the run holds out a tenth of the rows, stops when their loss stops falling,
-  /// and keeps the best weights.
+  /// With no epochs, the run holds out a tenth of the rows and keeps the weights that do best on
+  /// them. It stops when their loss stops falling, or at the end of its schedule.
   Recipe recipe = {};
-  std::string optimizer = "adam";
+  std::string optimizer = {};  ///< empty for Adam, with options that suit the model
   std::optional<Index> patience = {};
   std::optional<Index> max_steps = {};
   std::string out = {};  ///< empty for a fresh folder under runs/
@@ -28,6 +28,7 @@ struct TrainingOutcome {
   std::string instruments;  ///< the watched weight's steps, and the files that hold the rest
   Assessment test;          ///< of the weights that were kept
   std::optional<Assessment> validation;
+  std::string caution;  ///< as in `Setup`
 };
 
 /// What `gradus train` does. It writes metrics.csv, model.safetensors, checkpoint.safetensors and

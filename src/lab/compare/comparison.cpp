@@ -11,6 +11,7 @@
 #include "lab/compare/summary.hpp"
 #include "lab/compare/sweep.hpp"
 #include "lab/facts.hpp"
+#include "lab/format_1.hpp"
 #include "lab/output_folder.hpp"
 #include "train/settings.hpp"
 
@@ -25,9 +26,15 @@ constexpr Index default_steps = 100;
 constexpr double validation_share = 0.1;
 constexpr auto results_interval = std::chrono::seconds(1);
 
-Setup set_up(const Task& task, Recipe recipe) {
+Setup set_up(const Task& task, const Comparison& comparison) {
+  Recipe recipe = comparison.recipe;
+  const std::filesystem::path records =
+      std::filesystem::path(comparison.out) / file_name::finished_runs;
+  if (is_of_format_1(comparison.out.empty() ? "" : Ledger::any_record(records), comparison.ranks)) {
+    recipe.coding = Coding::format_1;
+  }
   recipe.model = recipe.model.empty() && recipe.init.empty() ? "mlp" : recipe.model;
-  Setup setup(task, recipe, default_epochs, validation_share);
+  Setup setup(task, recipe, default_epochs, validation_share, !comparison.grids.empty());
   setup.fit.epochs = recipe.epochs.value_or(setup.epochs_covering(default_epochs, default_steps));
   return setup;
 }
@@ -80,7 +87,7 @@ void Comparison::check() const {
 ComparisonOutcome run_comparison(const Task& task, const Comparison& comparison,
                                  Observer& observer) {
   comparison.check();
-  const Setup setup = set_up(task, comparison.recipe);
+  const Setup setup = set_up(task, comparison);
   const Metadata settings = common_settings(setup);
   std::vector<Trial> trials = plan_trials(comparison, setup.length());
   if (comparison.ranks != nullptr) {

@@ -100,10 +100,8 @@ Finding scores(const Setup& setup, const Standings& standings, const std::string
     finding.table.push_back(
         score_row(entrant.chosen, tuned, plus_or_minus, !setup.schema.is_regression()));
   }
-  if (!setup.recipe.init.empty() && setup.fit.validation) {
-    finding.remarks.emplace_back(
-        "If the starting weights were trained on this data with another --validation, they have "
-        "seen these validation rows, and those then favour whatever changes them least.");
+  if (!setup.caution.empty()) {
+    finding.remarks.push_back("Caution: " + setup.caution + ".");
   }
   if (standings.comparison.seeds > 1) {
     finding.remarks.push_back(concat_text("Figures are the mean and the standard deviation over ",

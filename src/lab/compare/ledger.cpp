@@ -17,6 +17,17 @@ auto single_fields(auto& r, auto& group_count) {
                   r.test_score.high, r.test_r2, r.threads, r.state_bytes, group_count);
 }
 
+std::vector<std::string> records_in(const fs::path& folder) {
+  std::vector<std::string> paths;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
+    if (entry.path().extension() == extension) {
+      paths.push_back(entry.path());
+    }
+  }
+  return paths;
+}
+
 std::string key_of(const Trial& trial) {
   return concat_text(trial.options, " seed=", trial.seed);
 }
@@ -46,12 +57,14 @@ TrialResult result_from(std::span<const double> numbers) {
 
 Ledger::Ledger(fs::path folder, Metadata settings)
     : folder_(std::move(folder)), settings_(std::move(settings)) {
-  std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_, absent)) {
-    if (entry.path().extension() == extension) {
-      read(entry.path());
-    }
+  for (const std::string& path : records_in(folder_)) {
+    read(path);
   }
+}
+
+std::string Ledger::any_record(const fs::path& folder) {
+  const std::vector<std::string> paths = records_in(folder);
+  return paths.empty() ? "" : paths[0];
 }
 
 void Ledger::read(const std::string& path) {

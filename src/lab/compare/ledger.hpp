@@ -16,6 +16,9 @@ class Ledger {
   // Reads what the folder holds. Throws if that was measured with other settings.
   Ledger(std::filesystem::path folder, Metadata settings);
 
+  // The path of one of the records in a folder; empty if it has none.
+  static std::string any_record(const std::filesystem::path& folder);
+
   bool is_empty() const { return results_.empty(); }
 
   // Fills in the result of each trial that is on record, and returns their number. Throws if a run

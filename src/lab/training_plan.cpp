@@ -1,0 +1,133 @@
+#include "lab/training_plan.hpp"
+
+#include "gradus/nn/language.hpp"
+#include "gradus/optim/lbfgs.hpp"
+#include "lab/format_1.hpp"
+#include "lab/output_folder.hpp"
+#include "optim/schedules.hpp"
+
+namespace gradus::lab {
+namespace {
+
+namespace schedules = optim::schedules;
+
+constexpr double validation_share = 0.1;
+
+// A few validation rows may all be easy, and then their loss falls for ever.
+constexpr Index most_epochs = 500;
+
+template <class Options>
+Options options_of(const Spec& spec) {
+  Options options;
+  OptionTable(spec.name, options).assign(spec);
+  return options;
+}
+
+// The mean variance of the classes' indicators, as a share of that of two even classes.
+double pull_of_targets(const Setup& setup) {
+  if (setup.schema.is_regression()) {
+    return 1;
+  }
+  std::vector<double> shares(setup.schema.outputs());
+  for (const Index label : setup.train.targets().to_vector<Index>()) {
+    shares.at(label) += 1 / static_cast<double>(setup.train.size());
+  }
+  double variances = 0;
+  for (const double share : shares) {
+    variances += share * (1 - share);
+  }
+  return std::max(4 * variances / static_cast<double>(shares.size()), 0.0);
+}
+
+// The decay stands for a fixed belief that weights are small, which more rows outweigh. A rare
+// class, or one of many, pulls on the weights only weakly, and the full decay would erase it.
+std::string table_optimizer(const Setup& setup) {
+  const double decay = std::min(0.02, 10 / static_cast<double>(setup.train.size()));
+  return "adam:lr=0.002,weight_decay=" + rounded_text(decay * pull_of_targets(setup), 2);
+}
+
+void stop_early(Setup& setup) {
+  setup.fit.epochs = std::min(setup.epochs_covering(100, 5000), most_epochs);
+  setup.fit.patience = setup.epochs_covering(3, 200);
+}
+
+// A loss that has stopped falling at one rate may fall again at a lower one, so a run must not
+// end before its schedule has had its turn.
+void wait_for_schedule(Setup& setup) {
+  FitOptions& fit = setup.fit;
+  const Spec spec = Spec::parse(fit.schedule);
+  double wait = 0;
+  if (spec.name == schedules::Cosine::name || spec.name == schedules::OneCycle::name) {
+    fit.patience = fit.epochs = std::min(setup.epochs_covering(30, 1000), most_epochs);
+  } else if (spec.name == schedules::Plateau::name) {
+    wait = 2 * static_cast<double>(options_of<schedules::Plateau>(spec).patience + 1);
+  } else if (spec.name == schedules::Staircase::name) {
+    wait = std::ceil(options_of<schedules::Staircase>(spec).every);
+  }
+  fit.patience += static_cast<Index>(std::min(wait, static_cast<double>(fit.epochs)));
+}
+
+// L-BFGS learns the curvature from differences of gradients, so each must be of the same function:
+// the loss of all rows. A step is then an epoch, and has 20 iterations of its own.
+void suit_lbfgs(TrainingPlan& plan) {
+  constexpr Index rows_at_a_time = 1024;
+  const Spec spec = Spec::parse(plan.optimizer);
+  constexpr std::size_t options_before_the_search = 6;
+  const bool names_search = spec.arguments.size() > options_before_the_search ||
+                            plan.optimizer.find("strong_wolfe") != std::string::npos;
+  if (!names_search) {
+    plan.optimizer += spec.arguments.empty() ? ":strong_wolfe=1" : ",strong_wolfe=1";
+  }
+  FitOptions& fit = plan.setup.fit;
+  if (!plan.setup.recipe.batch_size) {
+    fit.batch_size = plan.setup.train.size();
+    fit.micro_batches = std::max(fit.micro_batches, pieces_in(fit.batch_size, rows_at_a_time));
+  }
+  fit.epochs = 100;
+  fit.patience = 5;
+}
+
+}  // namespace
+
+TrainingPlan plan_training(const Task& task, const TrainingRun& run) {
+  Recipe recipe = run.recipe;
+  const std::string checkpoint = std::filesystem::path(run.out) / file_name::checkpoint;
+  if (run.resume && is_of_format_1(checkpoint, run.replicas)) {
+    recipe.coding = Coding::format_1;
+  }
+  const bool has_old_defaults = recipe.coding == Coding::format_1;
+  const bool is_lbfgs = !has_old_defaults && !run.optimizer.empty() &&
+                        Spec::parse(run.optimizer).name == optim::LbfgsOptions::name;
+  if (is_lbfgs && recipe.model.empty() && recipe.init.empty() && can_code_anew(task)) {
+    recipe.model = "mlp";  // dropout would give it another function at each evaluation
+  }
+  const bool only_scores = run.max_steps == 0 && !recipe.init.empty() && !recipe.validation;
+  const bool keeps_best = run.patience || (!recipe.epochs && !only_scores);
+
+  TrainingPlan plan{{task, recipe, 1, keeps_best ? validation_share : 0, keeps_best},
+                    run.optimizer};
+  Setup& setup = plan.setup;
+  const bool is_tabular =
+      !has_old_defaults && nn::layer_words(setup.recipe.model) == nn::layer_words("tabular");
+  if (plan.optimizer.empty()) {
+    plan.optimizer = is_tabular ? table_optimizer(setup) : "adam";
+  }
+  if (is_tabular && recipe.schedule.empty() && !recipe.epochs && !run.patience) {
+    setup.fit.schedule = schedules::Cosine::name;
+  }
+  stop_early(setup);
+  if (is_lbfgs) {
+    suit_lbfgs(plan);
+  }
+  if (!has_old_defaults) {
+    wait_for_schedule(setup);
+  }
+  setup.fit.epochs = recipe.epochs.value_or(setup.fit.epochs);
+  setup.fit.patience = keeps_best ? run.patience.value_or(setup.fit.patience) : 0;
+  setup.fit.max_steps = run.max_steps;
+  setup.fit.resume = run.resume;
+  setup.fit.replicas = run.replicas;
+  return plan;
+}
+
+}  // namespace gradus::lab
