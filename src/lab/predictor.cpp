@@ -1,7 +1,7 @@
 #include "gradus/lab/predictor.hpp"
 
 #include <bit>
-#include <ostream>
+#include <sstream>
 #include <utility>
 
 #include "gradus/nn/language.hpp"
@@ -27,20 +27,18 @@ std::string header_line(const Origins& origins, const Schema& schema) {
   return csv_line(cells);
 }
 
-std::string lines_of(const Predictions& predictions, const Schema& schema) {
-  std::string text;
+void write_lines(const Predictions& predictions, const Schema& schema, std::ostream& out) {
   for (Index i = 0; i < std::ssize(predictions.values); ++i) {
-    text += csv_line({text_cell(predictions.origins[i]),
-                      value_text(predictions.values[i], schema.target_scale, digits_of_f32)});
+    out << csv_line({text_cell(predictions.origins[i]),
+                     value_text(predictions.values[i], schema.target_scale, digits_of_f32)});
   }
   for (Index i = 0; i < std::ssize(predictions.classes); ++i) {
     std::vector cells{text_cell(predictions.origins[i]), text_cell(predictions.classes[i])};
     for (const float probability : predictions.probabilities[i].to_vector<float>()) {
       cells.push_back(to_text(probability));
     }
-    text += csv_line(cells);
+    out << csv_line(cells);
   }
-  return text;
 }
 
 // A few words of metadata can ask for gigabytes, so the model may take only as much memory as the
@@ -106,7 +104,10 @@ Predictions Predictor::predict(const Samples& samples) {
 }
 
 std::string Predictor::to_csv(const Predictions& predictions) const {
-  return header_line(predictions.origins, schema_) + lines_of(predictions, schema_);
+  std::ostringstream out;
+  out << header_line(predictions.origins, schema_);
+  write_lines(predictions, schema_, out);
+  return std::move(out).str();
 }
 
 Notes Predictor::write_csv(const std::string& path, const TableOptions& options,
@@ -118,7 +119,10 @@ Notes Predictor::write_csv(const std::string& path, const TableOptions& options,
   bool is_first = true;
   return visit_samples(path, schema_, options, rows, [&](const Samples& part) {
     const Predictions predictions = predict(part);
-    out << (std::exchange(is_first, false) ? to_csv(predictions) : lines_of(predictions, schema_));
+    if (std::exchange(is_first, false)) {
+      out << header_line(predictions.origins, schema_);
+    }
+    write_lines(predictions, schema_, out);
   });
 }
 

@@ -100,8 +100,9 @@ class Dates(TableTest):
     def test_each_way_to_write_them_gives_the_same_model(self) -> None:
         self.train(self.rentals("%Y-%m-%d %H:%M:%S"))
         for number, form in enumerate((
-                "%Y-%m-%dT%H:%M:%S.000Z", "%Y/%m/%d %H:%M+01:00", "%d/%m/%Y %H:%M", "%d.%m.%Y %H:%M",
-                "%-m/%-d/%y %-I:%M %p", "%d-%b-%y %H:%M", "%B %-d, %Y %H:%M:%S UTC")):
+                "%Y-%m-%dT%H:%M:%S.000Z", "%Y/%m/%d %H:%M+01:00", "%d/%m/%Y %H:%M",
+                "%d.%m.%Y %H:%M", "%-m/%-d/%y %-I:%M %p", "%d-%b-%y %H:%M",
+                "%B %-d, %Y %H:%M:%S UTC")):
             with self.subTest(form):
                 self.train(self.rentals(form), out=str(number))
                 self.assertEqual(self.weights(str(number)).data, self.weights("run").data)

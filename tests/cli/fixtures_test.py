@@ -21,8 +21,8 @@ TRAIN = ("train --data plants.csv --target kind --optimizer adam:lr=0.02 --epoch
 
 # orders-checkpoint is step 3 of these.
 ORDERS_1 = "train --data orders.csv --optimizer sgd:lr=0.1 --epochs 6 --validation 0.1 --normalize"
-ORDERS_2 = ("train --data orders.csv --model 'linear:4 relu linear' --inputs fine --missing unknown "
-            "--optimizer adam:lr=0.02 --epochs 6 --validation 0.1")
+ORDERS_2 = ("train --data orders.csv --model 'linear:4 relu linear' --inputs fine "
+            "--missing unknown --optimizer adam:lr=0.02 --epochs 6 --validation 0.1")
 
 
 class Fixtures(ProgramTest):
