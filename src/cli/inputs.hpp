@@ -78,7 +78,8 @@ struct Inputs {
 };
 
 inline void add_task_options(CLI::App& command, DataOptions& options) {
-  command.add_option("--target", options.target, "The column to predict (default: the last)");
+  command.add_option("--target", options.target,
+                     "The column to predict (default: the last that is no date)");
   add_choice(command, "--task", options.kind,
              {{"classification", TaskKind::classification}, {"regression", TaskKind::regression}},
              "Default: whichever suits the target");

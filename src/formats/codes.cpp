@@ -90,12 +90,12 @@ bool is_na(std::string_view cell) {
 
 bool is_na_a_code(const Cells& cells) {
   std::string_view na;
-  std::set<std::string_view> others;
+  std::set<std::string> others;
   for (Index row = 0; row < cells.size(); ++row) {
     if (is_na(cells[row])) {
       na = cells[row];
     } else if (others.size() < few_values && !is_missing(cells[row])) {
-      others.insert(cells[row]);
+      others.insert(folded(cells[row], true));
     }
   }
   const Index alike = std::count_if(others.begin(), others.end(), [&](std::string_view other) {

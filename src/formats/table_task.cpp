@@ -108,11 +108,12 @@ class TaskBuilder {
     if (trained_target_ != nullptr) {
       return *trained_target_;
     }
-    const auto last =
-        std::find_if(table_.columns.rbegin(), table_.columns.rend(),
-                     [&](const Column& column) { return !ignored_.contains(&column); });
-    throw_unless(last != table_.columns.rend(), "--ignore leaves no column");
-    return *last;
+    for (auto column = table_.columns.rbegin(); column != table_.columns.rend(); ++column) {
+      if (!ignored_.contains(&*column) && reading_of(*column).kind != ColumnKind::dates) {
+        return *column;
+      }
+    }
+    throw_error("every column holds dates or is ignored; name the target with --target");
   }
 
   Target choose_target() const {

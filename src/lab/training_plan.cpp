@@ -115,6 +115,10 @@ TrainingPlan plan_training(const Task& task, const TrainingRun& run) {
   if (is_tabular && recipe.schedule.empty() && !recipe.epochs && !run.patience) {
     setup.fit.schedule = schedules::Cosine::name;
   }
+  if (is_tabular && !recipe.batch_size) {  // a last batch of a few rows would be a jolt each epoch
+    const Index rows = setup.train.size();
+    setup.fit.batch_size = pieces_in(rows, pieces_in(rows, setup.fit.batch_size));
+  }
   stop_early(setup);
   if (is_lbfgs) {
     suit_lbfgs(plan);

@@ -122,6 +122,7 @@ class Time(TableTest):
         rng = random.Random(0)
         rows = table("day,y", ([day, rng.random()] for day in self.DAYS))
         self.assertNotIn("remark", self.train(rows))
+        self.assertIn("target: 'y'", self.train([row[::-1] for row in rows], out="date-last"))
 
     def test_each_row_needs_its_time(self) -> None:
         self.write(table("day,name,y", ([day if day.day != 5 else "", "pq"[day.day % 2], day.day]
