@@ -33,10 +33,11 @@ std::string single_spaced(std::string_view line) {
 std::string unquoted(const std::string& cell) {
   std::string inner;
   for (std::size_t i = 1; i < cell.size(); ++i) {
-    if (cell[i] == '"' && cell[++i] != '"') {
-      return i == cell.size() ? std::string(trimmed(inner)) : cell;
+    if (cell[i] == '"' && cell[i + 1] != '"') {
+      return i + 1 == cell.size() ? std::string(trimmed(inner)) : cell;
     }
     inner += cell[i];
+    i += cell[i] == '"' ? 1 : 0;
   }
   return cell;
 }

@@ -64,10 +64,11 @@ struct Writer {
   }
 
   template <class Value>
-  Json json_of(Value value) {
-    if constexpr (requires { list_fields(value, *this); }) {
+  Json json_of(const Value& value) {
+    if constexpr (requires(Value fields) { list_fields(fields, *this); }) {
+      Value fields = value;  // the lists also serve for reading, so they take nothing const
       Writer inner{needs_format_2};
-      list_fields(value, inner);
+      list_fields(fields, inner);
       return inner.object;
     } else if constexpr (requires { value.has_value(); }) {
       return json_of(*value);

@@ -42,6 +42,7 @@ std::map<std::string, std::string> files_in(const ScratchFolder& folder) {
 #ifdef __linux__
 
 // Stands in for the system's, to play a network disk with no lock service.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc has reserved names
 extern "C" int flock(int descriptor, int operation) noexcept {
   if (!has_locks) {
     errno = ENOLCK;
