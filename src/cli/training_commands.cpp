@@ -6,6 +6,7 @@
 #include "gradus/lab/comparison.hpp"
 #include "gradus/lab/predictor.hpp"
 #include "gradus/lab/training_run.hpp"
+#include "lab/format_1.hpp"
 
 namespace gradus::cli {
 namespace {
@@ -17,7 +18,7 @@ void add_recipe(CLI::App& command, lab::Recipe& recipe, std::string& out) {
   add_number<Index>(command, "--batch-size", recipe.batch_size, counts,
                     "Samples a step (default 128)");
   command.add_option("--schedule", recipe.schedule,
-                     "How the rate changes (default constant, or for a table cosine)");
+                     "How the rate changes (default: mostly constant)");
   add_choice(command, "--inputs", recipe.coding, {{"plain", Coding::plain}, {"fine", Coding::fine}},
              "Whether a table's numbers also get bins (default: fine for the model tabular)");
   add_number<Index>(command, "--seed", recipe.seed, counts_from_zero,
@@ -86,7 +87,7 @@ struct Train {
     lab::Ranks ranks;
     run.replicas = &ranks;
     as_wrong_call([&] { run.check(); });
-    const Task task = inputs.load(run.recipe);
+    const Task task = inputs.load(lab::recipe_of(run));
     Console console;
     const lab::TrainingOutcome outcome = lab::run_training(task, run, console);
     if (!ranks.is_first()) {
@@ -162,7 +163,7 @@ struct Compare {
       read_grids();
       comparison.check();
     });
-    const Task task = inputs.load(comparison.recipe);
+    const Task task = inputs.load(lab::recipe_of(comparison));
     Console console;
     const lab::ComparisonOutcome outcome = lab::run_comparison(task, comparison, console);
     if (ranks.is_first()) {

@@ -54,6 +54,9 @@ struct Spelling {
 std::uint64_t identity_of(std::string_view cell, Spelling spelling);
 std::uint64_t identity_of(double number);
 
+// As many distinct values as a list of choices usually has, at most.
+constexpr std::size_t few_values = 20;
+
 // For loops over cells that run side by side.
 constexpr Index cost_of_a_cell = 32;
 constexpr Index rows_per_task = 1024;

@@ -1,13 +1,13 @@
 #include "formats/codes.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <set>
+#include <unordered_set>
 
 namespace gradus {
 namespace {
-
-constexpr std::size_t few_values = 20;
 
 bool is_long(std::string_view cell) {
   return cell.size() > std::numeric_limits<double>::digits10 && is_digits(cell);
@@ -28,13 +28,35 @@ bool any_of(const Cells& cells, const Test& test) {
   return false;
 }
 
+// How many distinct cells pass the test, and how many distinct numbers those are.
+template <class Test>
+std::pair<std::size_t, std::size_t> count_spellings(const Cells& cells, const Test& test) {
+  std::unordered_set<std::string_view> spellings;
+  std::unordered_set<std::uint64_t> numbers;
+  for (Index row = 0; row < cells.size(); ++row) {
+    if (test(cells[row]) && spellings.insert(cells[row]).second) {
+      numbers.insert(identity_of(cells[row], {}));
+    }
+  }
+  return {spellings.size(), numbers.size()};
+}
+
+// As in the versions 3.1 and 3.10.
+bool has_fractions_alike(const Cells& cells) {
+  const auto [spellings, numbers] = count_spellings(cells, [](std::string_view cell) {
+    const std::optional<Number> number = to_number(cell, '.');
+    return number && number->value != std::floor(number->value);
+  });
+  return spellings > numbers;
+}
+
 template <class IsGap>
 bool are_codes(const Cells& cells, const IsGap& is_gap) {
   const auto is_word = [&](std::string_view cell) {
     return !is_gap(cell) && !is_placeholder(cell) && !is_number(cell);
   };
-  return any_of(cells, is_number) &&
-         (any_of(cells, is_word) || any_of(cells, is_long) || has_lookalikes(cells));
+  return any_of(cells, is_number) && (any_of(cells, is_word) || any_of(cells, is_long) ||
+                                      has_lookalikes(cells) || has_fractions_alike(cells));
 }
 
 // "Aa" for "Fe", and "AA" for "EU".
@@ -49,27 +71,14 @@ std::string form_of(std::string_view cell) {
 
 }  // namespace
 
-// Among many numbers, 5 and 05 are more likely to be one number that was typed in two ways.
+// One such pair among many numbers is more likely to be one number that was typed in two ways.
 bool has_lookalikes(const Cells& cells) {
-  if (!any_of(cells, is_unlike_a_number)) {
+  const auto is_no_code = [](std::string_view cell) { return !is_digits(cell) && is_number(cell); };
+  if (!any_of(cells, is_unlike_a_number) || any_of(cells, is_no_code)) {
     return false;
   }
-  std::unordered_map<double, std::string_view> spellings;
-  bool has_pair = false;
-  for (Index row = 0; row < cells.size(); ++row) {
-    const std::string_view cell = cells[row];
-    if (const auto number = is_digits(cell) ? to_number(cell, '.') : std::nullopt) {
-      std::string_view& earlier = spellings.try_emplace(number->value, cell).first->second;
-      if (earlier != cell && is_unlike_a_number(earlier) && is_unlike_a_number(cell)) {
-        return true;
-      }
-      has_pair = has_pair || earlier != cell;
-      earlier = is_unlike_a_number(cell) ? cell : earlier;
-    } else if (is_number(cell)) {
-      return false;
-    }
-  }
-  return has_pair && spellings.size() <= few_values;
+  const auto [spellings, numbers] = count_spellings(cells, is_digits);
+  return spellings > numbers && (numbers <= few_values || 10 * (spellings - numbers) >= numbers);
 }
 
 bool are_codes(const Table& table, const Column& column) {
@@ -101,14 +110,29 @@ bool is_na_a_code(const Cells& cells) {
   const Index alike = std::count_if(others.begin(), others.end(), [&](std::string_view other) {
     return form_of(other) == form_of(na);
   });
-  return alike >= 2 && 2 * alike > std::ssize(others);
+  const bool are_regions = std::any_of(others.begin(), others.end(), [](std::string_view other) {
+    return is_one_of(other, {"emea", "apac", "latam"});
+  });
+  return !na.empty() && (are_regions || (alike >= 2 && 2 * alike > std::ssize(others)));
+}
+
+Positions positions_of(const std::vector<std::string>& names, Spelling spelling) {
+  Positions positions;
+  for (Index i = 0; i < std::ssize(names); ++i) {
+    positions.emplace(identity_of(names[i], spelling), i);
+  }
+  for (Index i = 0; spelling.codes && i < std::ssize(names); ++i) {
+    if (is_digits(names[i])) {  // pandas writes 2 as 2.0 in a column that has gaps
+      positions.emplace(identity_of(names[i] + ".0", spelling), i);
+    }
+  }
+  return positions;
 }
 
 NameIndex::NameIndex(const std::vector<std::string>& names, bool match_case)
-    : spelling_{match_case, are_codes(names)} {
+    : spelling_{match_case, are_codes(names)}, alike_(positions_of(names, spelling_)) {
   for (Index i = 0; i < std::ssize(names); ++i) {
     exact_.emplace(names[i], i);
-    alike_.emplace(identity_of(names[i], spelling_), i);
   }
 }
 

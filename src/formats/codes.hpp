@@ -19,8 +19,13 @@ bool are_codes(const std::vector<std::string>& names);
 
 bool is_na(std::string_view cell);
 
-// Whether the cells hold NA among values of its own form, such as EU and AS.
+// Whether the cells hold NA among values of its own form, such as EU and AS, or among
+// the other regions of a business.
 bool is_na_a_code(const Cells& cells);
+
+// The position of each name, by its identity.
+using Positions = std::unordered_map<std::uint64_t, Index>;
+Positions positions_of(const std::vector<std::string>& names, Spelling spelling);
 
 // Finds a name among these: as it is written, or else in another spelling.
 class NameIndex {
@@ -31,7 +36,7 @@ class NameIndex {
  private:
   Spelling spelling_;
   std::unordered_map<std::string, Index> exact_;
-  std::unordered_map<std::uint64_t, Index> alike_;
+  Positions alike_;
 };
 
 }  // namespace gradus

@@ -9,8 +9,6 @@
 namespace gradus {
 namespace {
 
-constexpr std::size_t few_values = 20;
-
 bool is_whole(double number) {
   return number == std::floor(number);
 }
@@ -71,16 +69,30 @@ std::vector<std::string_view> sample_of(const Column& column) {
   return cells;
 }
 
-// Longer than a name, and too varied to be a list of choices.
+// A stray word among many dates is a mistake, to be named later. Among a few it is one more choice,
+// and so is the 2012-13 that shows 2011-12 to be no month.
+bool are_dates(const std::vector<std::string_view>& cells) {
+  const std::set distinct(cells.begin(), cells.end());
+  const bool may_have_strays = distinct.size() > few_values && cells[0].size() > sizeof("2011-1");
+  const std::size_t most_strays = may_have_strays ? distinct.size() / 10 : 0;
+  std::size_t strays = 0;
+  return !cells.empty() &&
+         std::all_of(distinct.begin(), distinct.end(), [&](std::string_view cell) {
+           return is_date(cell) || ++strays <= most_strays;
+         });
+}
+
+// Longer than a name, and too varied to be a list of choices. The longer, the less variety it
+// takes.
 bool are_sentences(const std::vector<std::string_view>& cells) {
-  constexpr std::size_t most_choices = 100;
-  Index spaces = 0;
+  std::size_t words = cells.size();
   for (const std::string_view cell : cells) {
-    spaces += std::count(cell.begin(), cell.end(), ' ');
+    words += std::count(cell.begin(), cell.end(), ' ');
   }
   const std::size_t distinct = std::set(cells.begin(), cells.end()).size();
-  return 2 * spaces >= 3 * std::ssize(cells) &&
-         (distinct > most_choices || (distinct > few_values && 4 * distinct > cells.size()));
+  const std::size_t most_repeats = words >= 7 * cells.size() ? 10 : 2;
+  return 2 * words >= 5 * cells.size() && distinct > few_values &&
+         most_repeats * distinct > cells.size();
 }
 
 }  // namespace
@@ -100,7 +112,7 @@ Reading as_categories(const Table& table, const Column& column, bool match_case,
 Reading choose_reading(const Table& table, const Column& column, bool match_case, Coding coding) {
   const std::vector<std::string_view> cells = sample_of(column);
   if (coding != Coding::format_1 && 2 * column.words.size() > count_numbers(column)) {
-    if (10 * std::count_if(cells.begin(), cells.end(), is_date) > 9 * std::ssize(cells)) {
+    if (are_dates(cells)) {
       return {.kind = ColumnKind::dates};
     }
     if (are_sentences(cells)) {

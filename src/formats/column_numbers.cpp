@@ -87,14 +87,20 @@ void read_column(const Table& table, Column& column, char mark) {
           concat_text(table.place(row, column), ": ", shown(column.cells[row]), cause...);
     }
   };
+  std::set<double> missing_numbers;  // such as -999
+  for (const std::string& word : table.options.missing.value_or(std::vector<std::string>())) {
+    if (const std::optional<Number> number = to_number(word, mark)) {
+      missing_numbers.insert(number->value);
+    }
+  }
   column.numbers.assign(table.rows(), NAN);
   std::optional<std::string_view> unit;
   for (Index row = 0; row < table.rows(); ++row) {
     const std::string_view cell = without_unit(column, row);
-    if (table.options.missing && table.is_missing(cell)) {  // which may be a number, as -999
-      continue;
-    }
     if (const std::optional<Number> number = to_number(cell, mark)) {
+      if (missing_numbers.contains(number->value)) {
+        continue;
+      }
       column.numbers[row] = number->value;
       if (number->value != 0 && unit != number->unit) {
         if (unit && !may_mix(*unit, number->unit)) {

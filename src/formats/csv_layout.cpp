@@ -6,113 +6,11 @@
 #include <set>
 
 #include "formats/cell_text.hpp"
-#include "formats/csv_reader.hpp"
-#include "formats/dates.hpp"
+#include "formats/csv_sample.hpp"
 #include "formats/message_text.hpp"
 
 namespace gradus {
 namespace {
-
-constexpr std::size_t sampled_rows = 200;
-constexpr std::size_t sampled_bytes = 4 << 20;
-
-struct Row {
-  Index number;
-  std::vector<std::string> cells;
-};
-
-// The first rows, as one delimiter cuts them.
-struct Sample {
-  Dialect dialect;
-  std::vector<Row> rows = {};
-  Index width = 0;     // the commonest
-  Index agreeing = 0;  // how many rows have it
-  std::string failure = {};
-};
-
-Sample take_sample(std::string_view text, Dialect dialect) {
-  Sample sample{dialect};
-  std::map<Index, Index> widths;
-  try {
-    CsvReader reader(text, dialect);
-    for (std::size_t bytes = 0;
-         sample.rows.size() < sampled_rows && bytes < sampled_bytes && reader.next();) {
-      sample.rows.push_back({reader.row_number(), {reader.cells().begin(), reader.cells().end()}});
-      ++widths[std::ssize(reader.cells())];
-      for (const std::string& cell : reader.cells()) {
-        bytes += cell.size() + 1;
-      }
-    }
-  } catch (const Error& error) {
-    sample.failure = error.what();  // quotes are out of place where the delimiter is wrong
-  }
-  for (const auto& [width, count] : widths) {
-    if (count >= sample.agreeing || sample.width == 1) {
-      sample.width = width;
-      sample.agreeing = count;
-    }
-  }
-  return sample;
-}
-
-// Tab-separated files often have no quoting, and then a quote is only text. Quoting is needed only
-// for a cell with a tab or a line end, and such a cell leaves its line with too many tabs or too
-// few.
-Sample sample_with_tabs(std::string_view text) {
-  Sample plain = take_sample(text, {'\t', false});
-  Sample quoted = take_sample(text, {'\t'});
-  if (quoted.width > plain.width) {
-    return quoted;
-  }
-  for (std::size_t quote = text.find('"'); plain.width > 1 && quote != std::string_view::npos;) {
-    const std::size_t start = text.rfind('\n', quote) + 1;
-    const std::size_t end = std::min(text.find('\n', quote), text.size());
-    if (std::count(text.begin() + start, text.begin() + end, '\t') != plain.width - 1) {
-      return quoted;
-    }
-    quote = text.find('"', end);
-  }
-  return plain;
-}
-
-// Spaces are also found within cells, so they must cut nearly all rows alike, and the `other`
-// delimiter must have failed, or have left cells that are padded apart inside.
-bool spaces_separate(const Sample& spaced, const Sample& other) {
-  const Index rows = std::ssize(spaced.rows);
-  if (spaced.width <= other.width || 10 * spaced.agreeing < 9 * rows ||
-      spaced.rows[0].cells.size() == 1 || other.rows.empty() ||
-      (other.width == 1 && is_date(other.rows.back().cells[0]))) {
-    return false;
-  }
-  const auto is_padded = [](const Row& row) {
-    return std::any_of(row.cells.begin(), row.cells.end(),
-                       [](const std::string& cell) { return cell.find("  ") != cell.npos; });
-  };
-  return other.width == 1 || 2 * other.agreeing < rows ||
-         2 * std::count_if(other.rows.begin(), other.rows.end(), is_padded) > rows;
-}
-
-// The delimiter that cuts the most rows alike. A comma loses a tie, as it may be a decimal mark.
-Sample best_sample(std::string_view text, const std::vector<std::string>& expected) {
-  const Sample whole_lines = take_sample(text, {'\0', false});
-  if (expected.size() == 1 && !whole_lines.rows.empty() &&
-      name_key(whole_lines.rows[0].cells[0]) == name_key(expected[0])) {
-    const Sample quoted = take_sample(text, {'\0'});  // a model's one input, and nothing else
-    return quoted.failure.empty() ? quoted : whole_lines;
-  }
-  Sample best;
-  for (const char delimiter : {'\t', ';', ',', '|'}) {
-    Sample sample = delimiter == '\t' ? sample_with_tabs(text) : take_sample(text, {delimiter});
-    if (sample.width > 1 && sample.agreeing > best.agreeing) {
-      best = std::move(sample);
-    }
-  }
-  Sample spaced = take_sample(text, {' '});
-  if (spaces_separate(spaced, best.rows.empty() ? whole_lines : best)) {
-    return spaced;
-  }
-  return best.rows.empty() ? take_sample(text, {','}) : best;
-}
 
 // What one column says about whether its top cell is a name.
 enum class Clue { none, word_over_numbers, number_over_numbers, new_word, repeated_word };
@@ -206,10 +104,13 @@ Index filled_count(std::span<const std::string> cells) {
 }
 
 CsvLayout find_layout(std::string_view text, std::optional<bool> header,
-                      const std::vector<std::string>& expected) {
-  const Sample sample = best_sample(text, expected);
+                      const std::vector<std::string>& expected, const Schema& trained) {
+  const Sample sample = best_sample(text, trained);
   const std::vector<Row>& rows = sample.rows;
   throw_unless(!rows.empty(), sample.failure.empty() ? "it is empty" : sample.failure);
+  if (!trained.named && sample.width == 1 && takes_only_sentences(trained)) {
+    header = header.value_or(false);  // a sentence always looks like a name
+  }
   const auto headed_by = [&](const Row& row) {
     return CsvLayout{sample.dialect, std::ssize(row.cells), row.number, row.cells};
   };

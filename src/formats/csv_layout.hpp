@@ -3,6 +3,7 @@
 #include <span>
 
 #include "formats/csv_reader.hpp"
+#include "gradus/formats/schema.hpp"
 #include "gradus/formats/table.hpp"
 
 namespace gradus {
@@ -17,7 +18,7 @@ struct CsvLayout {
 
 // Judged from the first rows. `header` is the user's word, and `expected` are likely names.
 CsvLayout find_layout(std::string_view text, std::optional<bool> header,
-                      const std::vector<std::string>& expected);
+                      const std::vector<std::string>& expected, const Schema& trained);
 
 // How many of the cells are not empty.
 Index filled_count(std::span<const std::string> cells);

@@ -227,7 +227,7 @@ bool knows_total(const Schema& schema, const CsvLayout& layout) {
 
 Table parse_csv(std::string text, const TableOptions& options,
                 const std::vector<std::string>& expected, const Schema& trained) {
-  const CsvLayout layout = find_layout(text, options.header, expected);
+  const CsvLayout layout = find_layout(text, options.header, expected, trained);
   TableBuilder builder(layout, text.size(), knows_total(trained, layout));
   for (std::string_view rest = text; !rest.empty();) {
     std::vector<Piece> pieces;

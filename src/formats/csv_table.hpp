@@ -6,7 +6,7 @@
 namespace gradus {
 
 // The table in a text from `read_text`. `expected` are names that help to tell the header, and
-// the schema of a `trained` model helps to tell a total from data.
+// the schema of a `trained` model helps to tell the delimiter, and a total from data.
 Table parse_csv(std::string text, const TableOptions& options,
                 const std::vector<std::string>& expected, const Schema& trained);
 

@@ -26,8 +26,8 @@ constexpr Index cost_of_a_date = 30 * cost_of_a_cell;
 
 const Formats plain_formats{"%Y-%m-%d", "%Y/%m/%d",  "%Y.%m.%d", "%d %b %Y",
                             "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", "%d-%b-%y"};
-const Formats day_first_formats{"%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y"};
-const Formats month_first_formats{"%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y", "%m/%d/%y"};
+const Formats day_first_formats{"%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y"};
+const Formats month_first_formats{"%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y", "%m/%d/%y", "%m.%d.%y"};
 const Formats month_formats{"%Y-%m", "%b %Y"};
 const Formats time_formats{"%H:%M:%S", "%H:%M", "%I:%M:%S %p", "%I:%M %p"};
 
@@ -45,6 +45,25 @@ bool is_plausible(std::chrono::nanoseconds /*time*/) {
   return true;
 }
 
+// %y would take the 3 of the version 1.2.3.
+bool has_room_for(std::string_view format, std::string_view text) {
+  return !format.ends_with("%y") || (text.size() >= (format.ends_with(".%y") ? 8 : 6) &&
+                                     is_digits(text.substr(text.size() - 2)));
+}
+
+// People's habits follow the clock on the wall, so Z, +01:00, UTC-5 or EST is dropped.
+std::string_view without_zone(std::string_view time) {
+  if (const std::size_t sign = time.find_first_of("+-"); sign != std::string_view::npos) {
+    const std::string_view offset = time.substr(sign + 1);
+    if (offset.size() <= sizeof("01:0") && offset.find_first_not_of("0123456789:") == offset.npos) {
+      time = trimmed(time.substr(0, sign));
+    }
+  }
+  const std::size_t letters = time.find_last_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") + 1;
+  const bool is_zone = !is_one_of(time.substr(letters), {"am", "pm"});
+  return is_zone ? trimmed(time.substr(0, letters)) : time;
+}
+
 class DateReader {
  public:
   explicit DateReader(bool day_first)
@@ -54,6 +73,7 @@ class DateReader {
 
   // Whether any date so far had its day and month in an order that could have been the other.
   bool used_order() const { return used_order_; }
+  bool used_short_year() const { return used_short_year_; }
 
   // In days since 1970; NaN if it is no date.
   double read(std::string_view cell) {
@@ -68,7 +88,8 @@ class DateReader {
     if (gap == std::string_view::npos) {
       return read_time(cell);
     }
-    return read_day(trimmed(cell.substr(0, gap))) + read_time(cell.substr(gap + 1));
+    const std::string_view day = cell.substr(0, cell.find_last_not_of(" ,T", gap) + 1);
+    return read_day(day) + read_time(without_zone(cell.substr(gap + 1)));
   }
 
  private:
@@ -79,8 +100,9 @@ class DateReader {
       stream_.clear();
       stream_.str(std::string(text));
       Value value{};
-      if (date::from_stream(stream_, format, value) && stream_.peek() == EOF &&
-          is_plausible(value)) {
+      if (has_room_for(format, text) && date::from_stream(stream_, format, value) &&
+          stream_.peek() == EOF && is_plausible(value)) {
+        used_short_year_ = used_short_year_ || std::string_view(format).ends_with("%y");
         std::swap(format, formats[0]);
         return value;
       }
@@ -101,9 +123,7 @@ class DateReader {
     return day ? Days(date::sys_days(*day).time_since_epoch()).count() : NAN;
   }
 
-  // People's habits follow the clock on the wall, so a time zone is dropped.
   double read_time(std::string_view text) {
-    text = trimmed(text.substr(0, text.find_first_of("+-ZUG")));  // +01:00, Z, UTC or GMT
     if (text == "24:00" || text == "24:00:00") {
       return 1;
     }
@@ -117,6 +137,7 @@ class DateReader {
   Formats months_ = month_formats;
   Formats times_ = time_formats;
   bool used_order_ = false;
+  bool used_short_year_ = false;
 };
 
 // The column as one order of day and month has it.
@@ -139,6 +160,7 @@ struct Attempt {
       const std::lock_guard lock(mutex);
       first_failure = row < first + count ? std::min(first_failure, row) : first_failure;
       dates.day_first = reader.used_order() ? day_first : dates.day_first;
+      has_short_years = has_short_years || reader.used_short_year();
     });
   }
 
@@ -146,6 +168,7 @@ struct Attempt {
 
   Dates dates;
   Index first_failure;
+  bool has_short_years = false;
 };
 
 // Refuses if the two orders, which both fit, give any cell another date.
@@ -157,6 +180,16 @@ void require_agreement(const Table& table, const Column& column, const Dates& a,
                   "--dates day-first or --dates month-first");
     }
   }
+}
+
+// Two digits are a year from 1969 to 2068. Years at both ends of that were probably on either
+// side of 1969, as birthdays are.
+void require_one_century(const Column& column, const Dates& dates) {
+  constexpr double days_in_80_years = 80 * 365.25;
+  const auto [first, last] = span_of(dates.days);
+  throw_unless(last - first < days_in_80_years, "in ", shown(column.name),
+               ", years of two digits leave the century in doubt. Write them with four, or "
+               "--ignore the column");
 }
 
 date::sys_days day_of(double days) {
@@ -171,12 +204,11 @@ bool is_date(std::string_view cell) {
 }
 
 Dates read_dates(const Table& table, const Column& column, std::optional<bool> usual_day_first) {
-  const std::optional<bool> given = table.options.day_first;
-  const bool day_first = given.value_or(usual_day_first.value_or(false));
-  Attempt attempt(table, column, day_first);
-  const bool is_settled = attempt.fits() && (usual_day_first || !attempt.dates.day_first);
-  if (!given && !is_settled) {
-    Attempt other(table, column, !day_first);
+  const std::optional<bool> known =
+      table.options.day_first ? table.options.day_first : usual_day_first;
+  Attempt attempt(table, column, known.value_or(false));
+  if (!known && (!attempt.fits() || attempt.dates.day_first)) {
+    Attempt other(table, column, true);
     if (attempt.fits() && other.fits()) {
       require_agreement(table, column, attempt.dates, other.dates);
       attempt.dates.day_first.reset();
@@ -185,12 +217,25 @@ Dates read_dates(const Table& table, const Column& column, std::optional<bool> u
     }
   }
   if (!attempt.fits()) {
-    throw_error(table.place(attempt.first_failure, column), ": ",
-                shown(column.cells[attempt.first_failure]),
-                " is not a date like the others. Mend or empty the cell, or train with the column "
-                "as --categorical or --ignore");
+    throw_error(
+        table.place(attempt.first_failure, column), ": ",
+        shown(column.cells[attempt.first_failure]), " is not a date like the others",
+        known ? concat_text(", with the ", *known ? "day" : "month", " first (see --dates)") : "",
+        ". Mend or empty the cell, name it with --missing, or train with the column as "
+        "--categorical or --ignore");
+  }
+  if (attempt.has_short_years) {
+    require_one_century(column, attempt.dates);
   }
   return std::move(attempt.dates);
+}
+
+std::pair<double, double> span_of(const std::vector<double>& days) {
+  std::pair<double, double> span(INFINITY, -INFINITY);
+  for (const double day : days) {
+    span = {std::fmin(span.first, day), std::fmax(span.second, day)};
+  }
+  return span;
 }
 
 const std::array<DatePart, 4> date_parts{{

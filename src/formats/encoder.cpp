@@ -15,16 +15,8 @@ namespace {
 
 constexpr Spelling as_written{.match_case = true, .codes = true};
 
-// A scaled value, with what lies beyond the training values passed through `bend`.
-template <class Bend>
-double bent_beyond_edges(const Feature& feature, double scaled, const Bend& bend) {
-  if (feature.edges.empty()) {
-    return scaled;
-  }
-  const double within = std::min(std::max(scaled, feature.scale.apply(feature.edges.front())),
-                                 feature.scale.apply(feature.edges.back()));
-  return scaled == within ? scaled : within + bend(scaled - within);
-}
+constexpr double most_deviations_beyond = 6;
+constexpr double most_stretch = 4;
 
 // 0 below the bin, 1 above it, and a straight line between.
 double ramp(const Feature& feature, Index bin, double number) {
@@ -42,20 +34,25 @@ void encode_number(const Feature& feature, double number, float* inputs) {
     inputs[feature.width() - 1] = feature.marks_missing ? 1 : 0;
     return;
   }
-  // One wild value should not make a wild prediction, and asinh grows only like a logarithm.
-  inputs[0] = static_cast<float>(bent_beyond_edges(feature, feature.scale.apply(number),
-                                                   [](double far) { return std::asinh(far); }));
-  const Index bins = feature.bins();
-  const double gain = bins > 0 ? 2 / std::sqrt(bins) : 0;
-  for (Index bin = 0; bin < bins; ++bin) {
-    inputs[1 + bin] = static_cast<float>(
-        gain * (ramp(feature, bin, number) - ramp(feature, bin, feature.scale.mean)));
+  if (feature.edges.empty()) {
+    inputs[0] = static_cast<float>(feature.scale.apply(number));
+    return;
   }
-}
+  // All the inputs are 0 at the mean. Beyond the training values they stretch from there, so that
+  // the trend goes on. That has a limit, or one wild cell would give a wild prediction.
+  const auto [mean, deviation] = feature.scale;
+  const double within = std::clamp(number, feature.edges.front(), feature.edges.back());
+  const double beyond = std::min(std::abs(number - within), most_deviations_beyond * deviation);
+  const double stretch =
+      beyond > 0 ? std::min(1 + beyond / std::abs(within - mean), most_stretch) : 1;
 
-double decode_number(const Feature& feature, double first_input) {
-  return feature.scale.undo(
-      bent_beyond_edges(feature, first_input, [](double far) { return std::sinh(far); }));
+  inputs[0] = static_cast<float>(stretch * feature.scale.apply(within));
+  const Index bins = feature.bins();
+  const double gain = bins > 0 ? 2 * stretch / std::sqrt(bins) : 0;
+  for (Index bin = 0; bin < bins; ++bin) {
+    inputs[1 + bin] =
+        static_cast<float>(gain * (ramp(feature, bin, within) - ramp(feature, bin, mean)));
+  }
 }
 
 Encoder::Encoder(const Table& table, const Variables& variables, const Schema& schema)
@@ -66,12 +63,9 @@ Encoder::Encoder(const Table& table, const Variables& variables, const Schema& s
     if (part.variable->kind() == ColumnKind::dates) {
       part.date_part = &find_by_name(date_parts, feature.date_part, "part of a date");
     }
-    const bool has_words = part.variable->kind() == ColumnKind::sentences;
-    const Spelling spelling = has_words ? as_written : part.variable->reading().spelling;
-    Index slot = 0;
-    for (const std::string& name : has_words ? feature.words : feature.categories) {
-      part.slots.emplace(identity_of(name, spelling), slot++);
-    }
+    part.slots = feature.words.empty()
+                     ? positions_of(feature.categories, part.variable->reading().spelling)
+                     : positions_of(feature.words, as_written);
     parts_.push_back(std::move(part));
     width_ += feature.width();
   }

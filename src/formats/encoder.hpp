@@ -1,7 +1,6 @@
 #pragma once
 
-#include <unordered_map>
-
+#include "formats/codes.hpp"
 #include "formats/variable.hpp"
 
 // From the cells of a table to a model's inputs.
@@ -9,9 +8,6 @@ namespace gradus {
 
 // Writes the inputs of one number, `feature.width()` of them, over zeros.
 void encode_number(const Feature& feature, double number, float* inputs);
-
-// The number that has this as its first input.
-double decode_number(const Feature& feature, double first_input);
 
 class Encoder {
  public:
@@ -35,7 +31,7 @@ class Encoder {
     const Feature& feature;
     std::shared_ptr<const Variable> variable;
     const DatePart* date_part = nullptr;
-    std::unordered_map<std::uint64_t, Index> slots = {};  // of categories or words, by identity
+    Positions slots = {};  // of the categories or the words
     Counts counts = {};
   };
 

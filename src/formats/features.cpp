@@ -41,6 +41,20 @@ struct Limits {
   Index bins, categories, words;
 };
 
+// Whether the values differ by no more than rounding. Modest numbers may have been through f32.
+bool is_constant(const std::vector<double>& values) {
+  // Where a difference should be 0, a few last bits of the numbers that were subtracted are left.
+  const auto is_zero = [](double x) {
+    return std::abs(x) < 1e-12 && std::ldexp(x, 60) == std::floor(std::ldexp(x, 60));
+  };
+  if (std::all_of(values.begin(), values.end(), is_zero)) {
+    return true;
+  }
+  const auto [least, greatest] = std::ranges::minmax(values);
+  const double size = std::abs(greatest);
+  return greatest - least <= size * rounding_noise(size < 1e5 ? DType::f32 : DType::f64);
+}
+
 // Bins with about equal shares of the values. One that is very common, such as 0, counts for only
 // half a bin, or it would leave few bins for the rest.
 std::vector<double> bin_edges(const std::vector<double>& values, Index bins) {
@@ -100,9 +114,7 @@ class Fitter {
       return feature;
     }
     const bool has_gaps = std::erase_if(values, [](double x) { return std::isnan(x); }) > 0;
-    const double noise = rounding_noise(DType::f64) * std::abs(feature.scale.mean);
-    if (std::none_of(values.begin(), values.end(),
-                     [&](double x) { return std::abs(x - values[0]) > noise; })) {
+    if (is_constant(values)) {
       feature.scale.deviation = never_varies;
     } else if (coding_ == Coding::fine) {
       feature.edges = bin_edges(values, limits_.bins);
@@ -118,8 +130,9 @@ class Fitter {
     const std::vector<Variable::Level> levels =
         variable.levels(rows_, is_fine ? limits_.categories : usual_categories);
     note_spellings(variable, levels, notes);
+    const bool all_fit = std::ssize(levels) < limits_.categories;
     for (Index i = 0; i < std::ssize(levels); ++i) {
-      const Index least = i < usual_categories ? 2 : least_rows_of_a_further_category;
+      const Index least = all_fit || i < usual_categories ? 2 : least_rows_of_a_further_category;
       if (!is_fine || levels[i].count >= std::min(least, levels[0].count)) {
         feature.categories.push_back(levels[i].label);
       }
@@ -131,12 +144,18 @@ class Fitter {
     return feature;
   }
 
-  // A part that never varies, such as the hour of plain dates, is left out.
+  // A part that never varies, such as the hour of plain dates, is left out. So is the season of
+  // less than a year, which would only be the trend again, with a jump in it.
   std::vector<Feature> fit_dates(Feature feature, const Variable& variable) const {
     feature.day_first = variable.reading().day_first;
     std::vector<Feature> parts;
+    const std::vector<double> days = variable.numbers_in(rows_);
+    const auto [first, last] = span_of(days);
     for (const DatePart& part : date_parts) {
-      std::vector<double> values = variable.numbers_in(rows_);
+      if (part.name == std::string_view("season") && last - first < 365) {
+        continue;
+      }
+      std::vector<double> values = days;
       for (double& value : values) {
         value = std::isnan(value) ? value : part.of(value);
       }

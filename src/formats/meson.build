@@ -7,6 +7,7 @@ formats_sources = files(
   'column_numbers.cpp',
   'csv_layout.cpp',
   'csv_reader.cpp',
+  'csv_sample.cpp',
   'csv_table.cpp',
   'dates.cpp',
   'encoder.cpp',

@@ -19,10 +19,12 @@ struct Sample {
 bool adds_up(const Sample& y, const Sample& a, double sign, const Sample& b, double slack) {
   const std::size_t rows = y.numbers.size();
   std::size_t unknown = 0;
+  std::size_t misses = 0;
   for (std::size_t i = 0; i < rows; ++i) {
     const double gap = std::abs(a.numbers[i] + sign * b.numbers[i] - y.numbers[i]);
     unknown += std::isnan(gap) ? 1 : 0;
-    if (gap > slack || 2 * unknown > rows) {
+    misses += gap > slack ? 1 : 0;
+    if (100 * misses > rows || 2 * unknown > rows) {
       return false;
     }
   }
@@ -88,7 +90,7 @@ bool follows_time(const std::vector<double>& times, const std::vector<double>& v
 void note_giveaway(const Target& target, const Variables& inputs, Notes& notes) {
   constexpr std::size_t most_rows = 500;
   constexpr std::size_t most_columns_searched = 1000;
-  constexpr double slack_in_deviations = 0.01;  // for cells that were rounded
+  constexpr double slack_in_spreads = 0.003;  // for cells that were rounded
   if (target.variable().is_text()) {
     return;
   }
@@ -103,9 +105,12 @@ void note_giveaway(const Target& target, const Variables& inputs, Notes& notes) 
       samples.push_back({shown(input->column().name), input->numbers_in(rows)});
     }
   }
-  const auto [least, greatest] = std::minmax_element(y.numbers.begin(), y.numbers.end());
-  const double slack = slack_in_deviations * scale_of(y.numbers, y.name).deviation;
-  if (const std::string formula = *least < *greatest ? formula_for(y, samples, slack) : "";
+  std::vector<double> sorted = y.numbers;
+  std::sort(sorted.begin(), sorted.end());
+  const std::size_t tail = sorted.size() / 20;  // which may hold outliers
+  const double spread = sorted[sorted.size() - 1 - tail] - sorted[tail];
+  if (const std::string formula =
+          spread > 0 ? formula_for(y, samples, slack_in_spreads * spread) : "";
       !formula.empty()) {
     notes.push_back(concat_text("remark: the target, ", y.name, ", is ", formula,
                                 ". If new rows will not come with that, --ignore it"));
@@ -119,8 +124,8 @@ void note_time_order(const Target& target, const Schema& schema, const Variables
       continue;
     }
     const std::vector<double> days = input->numbers_in(target.rows());
-    const bool are_times_of_day =
-        std::none_of(days.begin(), days.end(), [](double day) { return day < 0 || day > 1; });
+    const auto [first, last] = span_of(days);
+    const bool are_times_of_day = first >= 0 && last <= 1;
     if (!are_times_of_day && follows_time(days, as_quantity(target, schema))) {
       notes.push_back(concat_text(
           "remark: the target follows time, so a random split flatters a forecast. To test on the "

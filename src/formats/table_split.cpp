@@ -23,15 +23,18 @@ std::vector<std::uint64_t> hash_inputs(const Variables& inputs, RowList rows) {
   return hashes;
 }
 
-// Whether the columns are choices from short lists, which leave the rows no way but to repeat:
-// there are fewer combinations than rows, or one column's category settles all the others.
+// Whether the columns are choices from short lists, which leave the rows no way but to repeat. So
+// it is if there are fewer combinations than rows, or if the inputs are a name and little else, as
+// a town and its county. A name beside many columns is more likely that of a row which was copied.
 bool must_repeat(const Variables& inputs, RowList rows, Index distinct_rows) {
   constexpr Index least_repeats = 3;
   constexpr Index most_levels_of_a_number = 50;
+  constexpr Index most_columns_of_a_name = 3;
   if (std::ssize(rows) < least_repeats * distinct_rows) {
     return false;
   }
   double combinations = 1;
+  bool are_names = std::ssize(inputs) <= most_columns_of_a_name;
   bool one_settles_all = false;
   for (const auto& input : inputs) {
     const Index levels = count_distinct(hash_inputs({input}, rows));
@@ -40,9 +43,10 @@ bool must_repeat(const Variables& inputs, RowList rows, Index distinct_rows) {
       return false;
     }
     combinations *= static_cast<double>(levels);
-    one_settles_all = one_settles_all || (is_choice && levels == distinct_rows);
+    are_names = are_names && is_choice;
+    one_settles_all = one_settles_all || levels == distinct_rows;
   }
-  return one_settles_all || combinations <= static_cast<double>(rows.size());
+  return (are_names && one_settles_all) || combinations <= static_cast<double>(rows.size());
 }
 
 }  // namespace
@@ -78,6 +82,17 @@ SplitPositions RowSplitter::split(const std::vector<Index>& positions, double sh
   const SplitPositions split = hold_out(picked(hashes_, positions), picked(strata_, positions),
                                         share, repeats_, picked(values_, positions));
   return {picked(positions, split.kept), picked(positions, split.held_out)};
+}
+
+Index RowSplitter::count_shared(const SplitPositions& split) const {
+  if (hashes_.empty()) {
+    return 0;
+  }
+  std::vector<std::uint64_t> kept = picked(hashes_, split.kept);
+  std::sort(kept.begin(), kept.end());
+  return std::count_if(split.held_out.begin(), split.held_out.end(), [&](Index position) {
+    return std::binary_search(kept.begin(), kept.end(), hashes_[position]);
+  });
 }
 
 // Rows of one moment stay together, on the later side unless they are the very first.

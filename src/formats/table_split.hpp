@@ -16,6 +16,9 @@ class RowSplitter {
 
   SplitPositions split(const std::vector<Index>& positions, double share) const;
 
+  // How many held-out rows have the inputs of a kept one.
+  Index count_shared(const SplitPositions& split) const;
+
  private:
   SplitPositions split_by_time(const std::vector<Index>& positions, double share) const;
 

@@ -229,6 +229,11 @@ class TaskBuilder {
     };
     if (options_.test.empty()) {
       set_aside(parts.test, test_share);
+      if (const Index shared = rows.count_shared({parts.train, parts.test}); shared > 0) {
+        notes_.push_back(concat_text("repeats: ", shared,
+                                     " of the test rows have the inputs of a "
+                                     "training row, since those are common in this table"));
+      }
     }
     // Format 1 measured the columns first, and then picked validation rows from the coded ones.
     if (preparation_.validation > 0 && preparation_.coding != Coding::format_1) {

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <unordered_map>
 
-#include "formats/cell_text.hpp"
+#include "formats/codes.hpp"
 #include "formats/message_text.hpp"
 #include "formats/readers.hpp"
 #include "gradus/ops/create.hpp"
@@ -80,10 +79,7 @@ Tensor Target::encode(const Schema& schema) const {
     }
     return tensor(values).to(DType::f32);
   }
-  std::unordered_map<std::uint64_t, Index> known;
-  for (Index label = 0; label < schema.outputs(); ++label) {
-    known.emplace(identity_of(schema.class_names[label], variable_.reading().spelling), label);
-  }
+  const Positions known = positions_of(schema.class_names, variable_.reading().spelling);
   std::vector<Index> labels;
   for (const Index row : rows_) {
     const auto found = known.find(variable_.identity(row));
@@ -118,7 +114,8 @@ std::vector<Index> Target::strata(const Schema& schema) const {
 
 void Target::note_dropped(Notes& notes) const {
   if (const Index dropped = table_.rows() - std::ssize(rows_); dropped > 0) {
-    notes.push_back(concat_text("dropped: ", counted(dropped, "row"), " with no target"));
+    notes.push_back(concat_text("dropped: ", counted(dropped, "row"),
+                                " with no target (--missing sets the words for that)"));
   }
 }
 

@@ -19,6 +19,7 @@ namespace gradus {
 struct TaskSource {
   Task as_made;  // to tell whether the caller has changed it since
   bool is_table;
+  Coding coding;
   std::function<Task(const Preparation&)> make;
 };
 
@@ -134,9 +135,9 @@ void keep_class_order(Task& task, const Schema& trained) {
 }
 
 // The task that `read` gives at first, with the means to make it again.
-Task task_with_source(bool is_table, const std::optional<Schema>& trained,
+Task task_with_source(bool is_table, const DataOptions& options,
                       const std::function<Task(const Preparation&)>& read) {
-  const auto make = [=](const Preparation& preparation) {
+  const auto make = [read, trained = options.schema](const Preparation& preparation) {
     Task task = read(preparation);
     task.schema.sample_shape = task.train.sample_shape();
     task.schema.pixels = task.train.has_pixels();
@@ -145,8 +146,8 @@ Task task_with_source(bool is_table, const std::optional<Schema>& trained,
     }
     return task;
   };
-  Task task = make({});
-  task.source = std::make_shared<TaskSource>(TaskSource{task, is_table, make});
+  Task task = make({.coding = options.coding});
+  task.source = std::make_shared<TaskSource>(TaskSource{task, is_table, options.coding, make});
   return task;
 }
 
@@ -202,7 +203,7 @@ Source source_of(const std::string& name_or_path) {
 
 Task make_task(Table table, const DataOptions& options) {
   const auto tasks = std::make_shared<TableTasks>(std::move(table), options);
-  return task_with_source(true, options.schema,
+  return task_with_source(true, options,
                           [=](const Preparation& preparation) { return tasks->make(preparation); });
 }
 
@@ -214,7 +215,7 @@ Task read_whole_task(const std::string& name_or_path, const DataOptions& options
   };
   Task task = source == Source::table
                   ? make_task(read_table_for(name_or_path, options.table, options.schema), options)
-                  : task_with_source(false, options.schema, read_samples);
+                  : task_with_source(false, options, read_samples);
   task.name = short_name(name_or_path);
   return task;
 }
@@ -225,10 +226,9 @@ bool can_code_anew(const Task& task) {
 
 Task prepare(const Task& task, const Preparation& preparation) {
   const bool is_table = can_code_anew(task);
-  const bool differs =
-      preparation.coding == Coding::format_1 ||
-      (is_table && (preparation.validation > 0 || preparation.coding == Coding::fine));
-  Task prepared = differs && is_as_made(task) ? task.source->make(preparation) : task;
+  const bool differs = is_as_made(task) && (preparation.coding != task.source->coding ||
+                                            (is_table && preparation.validation > 0));
+  Task prepared = differs ? task.source->make(preparation) : task;
   prepared.name = task.name;
   if (preparation.validation > 0 && !(is_table && prepared.validation)) {
     const Split split =

@@ -3,7 +3,11 @@
 #include <filesystem>
 
 #include "gradus/io/safetensors.hpp"
+#include "gradus/lab/comparison.hpp"
+#include "gradus/lab/training_run.hpp"
 #include "gradus/train/prepare.hpp"
+#include "lab/compare/ledger.hpp"
+#include "lab/output_folder.hpp"
 #include "train/settings.hpp"
 
 namespace gradus::lab {
@@ -19,16 +23,30 @@ bool has_common_inputs(const Dataset& data) try {
   return data.size() > 1;  // they are all alike
 }
 
-}  // namespace
-
-bool is_of_format_1(const std::string& path, Replicas* replicas) {
+Recipe going_on_from(const std::string& path, Recipe recipe, Replicas* replicas) {
   Replicas alone;
   Replicas& team = replicas != nullptr ? *replicas : alone;
   std::error_code error;
   const bool is_old =
       team.is_first() && std::filesystem::exists(path, error) &&
       !settings_from_metadata(read_tensor_file(path).metadata).contains(coding_setting);
-  return !team.from_first(is_old ? "yes" : "").empty();
+  if (!team.from_first(is_old ? "yes" : "").empty()) {
+    recipe.coding = Coding::format_1;
+  }
+  return recipe;
+}
+
+}  // namespace
+
+Recipe recipe_of(const TrainingRun& run) {
+  const std::string checkpoint = std::filesystem::path(run.out) / file_name::checkpoint;
+  return run.resume ? going_on_from(checkpoint, run.recipe, run.replicas) : run.recipe;
+}
+
+Recipe recipe_of(const Comparison& comparison) {
+  const auto records = std::filesystem::path(comparison.out) / file_name::finished_runs;
+  return going_on_from(comparison.out.empty() ? "" : Ledger::any_record(records), comparison.recipe,
+                       comparison.ranks);
 }
 
 Task prepare_as_format_1(const Task& task, double validation) {

@@ -1,5 +1,6 @@
 #include "lab/model_file.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -130,6 +131,14 @@ void read_description(Metadata& metadata, ModelFile& file) {
   file.schema.stb_jpegs = file.schema.pixels && preprocessing.value("jpeg", "stb") == "stb";
   Json::parse(metadata["gradus.classes"]).get_to(file.schema.class_names);
   throw_unless(file.schema.target_scale.deviation > 0, "the target's deviation must be positive");
+  throw_unless(std::isfinite(file.schema.target_scale.undo(1)),
+               "the target's scale must be finite");
+  for (const Feature& feature : file.schema.features) {
+    const std::vector<double>& edges = feature.edges;
+    throw_unless(feature.scale.deviation > 0 && edges.size() != 1 &&
+                     std::ranges::adjacent_find(edges, std::greater_equal()) == edges.end(),
+                 "a feature needs a positive deviation, and edges that rise");
+  }
   if (metadata.contains("gradus.seen")) {
     file.seen = SeenRows::from_text(metadata["gradus.seen"]);
   }

@@ -164,7 +164,7 @@ void add_boundary(Report& report, const Setup& setup, const std::vector<Feature>
     std::vector<double> values = points.inputs.select(1, first_input).to_vector<double>();
     first_input += feature.width();
     for (double& value : values) {
-      value = decode_number(feature, value);
+      value = feature.scale.undo(value);
     }
     const auto [least, greatest] = std::ranges::minmax(values);
     const double room = least < greatest ? margin * (greatest - least) : feature.scale.deviation;

@@ -120,6 +120,7 @@ Task load_task_for(const Recipe& recipe, const std::string& name_or_path, DataOp
       options.schema = start.schema;
     }
   }
+  options.coding = recipe.coding == Coding::format_1 ? Coding::format_1 : options.coding;
   return load_task(name_or_path, options);
 }
 

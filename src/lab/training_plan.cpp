@@ -3,7 +3,6 @@
 #include "gradus/nn/language.hpp"
 #include "gradus/optim/lbfgs.hpp"
 #include "lab/format_1.hpp"
-#include "lab/output_folder.hpp"
 #include "optim/schedules.hpp"
 
 namespace gradus::lab {
@@ -90,11 +89,7 @@ void suit_lbfgs(TrainingPlan& plan) {
 }  // namespace
 
 TrainingPlan plan_training(const Task& task, const TrainingRun& run) {
-  Recipe recipe = run.recipe;
-  const std::string checkpoint = std::filesystem::path(run.out) / file_name::checkpoint;
-  if (run.resume && is_of_format_1(checkpoint, run.replicas)) {
-    recipe.coding = Coding::format_1;
-  }
+  Recipe recipe = recipe_of(run);
   const bool has_old_defaults = recipe.coding == Coding::format_1;
   const bool is_lbfgs = !has_old_defaults && !run.optimizer.empty() &&
                         Spec::parse(run.optimizer).name == optim::LbfgsOptions::name;

@@ -16,23 +16,27 @@ struct Sifted {
   bool is_usable = true;  // whether enough are left to give a score
 };
 
-// An input that this run trains on as well is held out on purpose, as the split finds it common or
-// the user put it there. It says nothing about the earlier run.
+// An input that this run trains on as well says nothing about the earlier run, if it is a common
+// one that the split shares out, or a chance twin. But where most held-out rows have just one twin
+// each, they are the training rows themselves, given as a test set.
 Sifted sift(const Dataset& held_out, const Dataset& train, const SeenRows& seen) {
   std::vector<std::uint64_t> trained = train.input_hashes();
   std::sort(trained.begin(), trained.end());
+  const auto twins = [&](std::uint64_t hash) {
+    return std::ranges::equal_range(trained, hash).size();
+  };
+  const std::vector<std::uint64_t> hashes = held_out.input_hashes();
+  const bool are_training_rows = 2 * std::ranges::count(hashes, 1U, twins) > std::ssize(hashes);
   Sifted sifted;
   Index fresh = 0;
-  Index position = 0;
-  for (const std::uint64_t hash : held_out.input_hashes()) {
-    const bool is_shared = std::binary_search(trained.begin(), trained.end(), hash);
-    if (!is_shared && seen.contains(hash)) {
+  for (Index position = 0; position < std::ssize(hashes); ++position) {
+    const bool is_shared = !are_training_rows && twins(hashes[position]) > 0;
+    if (!is_shared && seen.contains(hashes[position])) {
       ++sifted.seen;
     } else {
       sifted.unseen.push_back(position);
       fresh += is_shared ? 0 : 1;
     }
-    ++position;
   }
   sifted.is_usable = fresh >= std::min(sifted.seen, enough_rows);
   return sifted;

@@ -13,6 +13,7 @@ namespace {
 // An input is common if it has at least this many rows, and this share of them.
 constexpr Index least_common_rows = 6;
 constexpr Index most_common_inputs = 50;
+constexpr Index most_that_stand_out = 5;
 
 struct Row {
   std::uint64_t key;  // the input's hash, until the row is dealt
@@ -50,7 +51,8 @@ void deal(Group equal_inputs) {
 }
 
 // Copying a table repeats all its rows alike, and a few times. So an input is common in its own
-// right if the data has only a few inputs, or if it stands out from the rest.
+// right if the data has only a few inputs, or if it stands out from the rest. Many that stand out
+// are rather copies again, made to balance the classes.
 std::vector<Group> common_inputs(std::vector<Group> inputs, Index rows) {
   const Index count = std::ssize(inputs);
   if (count <= most_common_inputs && rows >= least_common_rows * count) {
@@ -61,7 +63,7 @@ std::vector<Group> common_inputs(std::vector<Group> inputs, Index rows) {
                    [](Group a, Group b) { return a.size() < b.size(); });
   const Index least = std::max(least_common_rows * std::ssize(*middle), rows / most_common_inputs);
   std::erase_if(inputs, [&](Group input) { return std::ssize(input) < least; });
-  return inputs;
+  return std::ssize(inputs) <= most_that_stand_out ? inputs : std::vector<Group>();
 }
 
 void put_in_order(std::vector<Row>& rows, Repeats repeats) {

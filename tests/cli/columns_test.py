@@ -39,16 +39,27 @@ class Codes(TableTest):
         self.train(labelled(["1", "1.0", "2", "2.00"]))
         self.assertEqual(self.classes(), ["1", "2"])
 
+    def test_one_number_typed_in_two_ways_leaves_its_column_numbers(self) -> None:
+        rows = table("x,y", ([3 * i, i + 0.5] for i in range(100)))
+        self.train([*rows, ["00", "0.5"], ["000", "0.5"]])
+        self.assertEqual(self.features()["x"]["categories"], [])
+
+    def test_whole_codes_may_come_back_with_a_point(self) -> None:
+        self.write("x,y\n0,1.0\n1,2.0\n", "test.csv")
+        self.assertEqual(score(self.train(labelled(["1", "2", "3+"]), "--test test.csv")), 1)
+
     def test_na_is_a_class_among_codes_and_missing_among_words(self) -> None:
         self.train(labelled(["EU", "NA", "SA", "AS"]), "--test t.csv")
         self.assertEqual(self.classes(), ["AS", "EU", "NA", "SA"])
+        self.train(labelled(["EMEA", "NA", "APAC"]), out="business")
+        self.assertIn("NA", self.classes("business"))
         self.assertIn("dropped: 40 rows", self.train(labelled(["cat", "NA", "dog"]), out="words"))
         self.train(labelled(["EU", "NA", "SA"]), "--missing NA", "told")
         self.assertEqual(self.classes("told"), ["EU", "SA"])
 
     def test_the_missing_words_can_be_set_and_the_model_keeps_them(self) -> None:
         rows = labelled(["null", "set"])
-        rows[5][0] = "-999"
+        rows[5][0] = "-999.0"
         self.assertIn("imputed: 1 in 'x'", self.train(rows, "--missing -999 unknown"))
         self.assertEqual(self.classes(), ["null", "set"])
         self.write("x,note\n-999,a\nunknown,a\n,a\n", "new.csv")
@@ -59,9 +70,11 @@ class Constants(TableTest):
     def test_a_column_that_never_varied_has_no_effect(self) -> None:
         rng = random.Random(0)
         xs = [rng.uniform(-2, 2) for _ in range(200)]
-        rows = table("x,k,c,place,y", ([x, rng.choice([0.3, 0.1 + 0.2]), 1000, "here", 2 * x]
-                                       for x in xs))
-        self.write("x,k,c,place\n1,0.3,1000,here\n1,0.30001,1000,here\n1,0.3,2000,there\n", "n.csv")
+        spellings = [[0.3, 0.1 + 0.2], [0, 0.1 + 0.2 - 0.3], [0.1, 0.10000000149], [1000], ["here"]]
+        rows = table("x,k,zero,f32,c,place,y",
+                     ([x, *map(rng.choice, spellings), 2 * x] for x in xs))
+        self.write("x,k,zero,f32,c,place\n1,0.3,0,0.1,1000,here\n1,0.30001,1,0.2,2000,there\n",
+                   "n.csv")
         for number, options in enumerate(("", "--model mlp", "--model mlp --normalize")):
             self.by_default(rows, options, str(number))
             output = self.call(f"predict --weights {number}/model.safetensors --data n.csv").stdout
@@ -76,7 +89,7 @@ class Constants(TableTest):
 
 
 class Dates(TableTest):
-    MOMENTS = [datetime(2023, 12, 25) + timedelta(hours=5 * i) for i in range(400)]
+    MOMENTS = [datetime(2023, 12, 25) + timedelta(hours=29 * i) for i in range(400)]
 
     def rentals(self, form: str) -> Table:
         return table("when,rentals", ([f'"{when:{form}}"', 100 * (8 <= when.hour < 18)
@@ -101,7 +114,7 @@ class Dates(TableTest):
         self.train(self.rentals("%Y-%m-%d %H:%M:%S"))
         for number, form in enumerate((
                 "%Y-%m-%dT%H:%M:%S.000Z", "%Y/%m/%d %H:%M+01:00", "%d/%m/%Y %H:%M",
-                "%d.%m.%Y %H:%M", "%-m/%-d/%y %-I:%M %p", "%d-%b-%y %H:%M",
+                "%d.%m.%y, %H:%M EST", "%-m/%-d/%y %-I:%M %p", "%d-%b-%y %H:%M",
                 "%B %-d, %Y %H:%M:%S UTC")):
             with self.subTest(form):
                 self.train(self.rentals(form), out=str(number))
@@ -120,6 +133,19 @@ class Dates(TableTest):
         self.assertEqual(self.weights("run").data, self.weights("iso").data)
         self.write("when\n02/03/2021\n2021-03-02\n", "new.csv")  # the model knows the order
         self.assertEqual(len({row["prediction"] for row in self.predict("new.csv")}), 1)
+        self.write("when\n02/03/2021\n03/13/2021\n", "new.csv")
+        self.refused(f"{PREDICT} new.csv", FAILURE, "'03/13/2021' is not a date like the others")
+
+    def test_text_that_only_resembles_dates_is_text(self) -> None:
+        for number, names in enumerate((
+                ["09:00-17:00", "09:00-13:00"], ["1.2.3", "1.2.10"], ["2024-01-05", "unknown"],
+                [f"{year}-{(year + 1) % 100:02}" for year in range(2000, 2013)])):
+            self.train([row[::-1] for row in labelled(names)], "--target x", str(number))
+            self.assertCountEqual(self.features(str(number))["y"]["categories"], names)
+
+    def test_a_century_that_is_in_doubt_is_refused(self) -> None:
+        self.write(table("born,y", ([f"25/12/{year}", year / 7] for year in range(40, 99))))
+        self.refused("train --data t.csv", FAILURE, "leave the century in doubt")
 
     def test_a_cell_that_is_no_date_is_named(self) -> None:
         rows = self.rentals("%Y-%m-%d")
@@ -138,6 +164,18 @@ class Sentences(TableTest):
         self.assertEqual(set(self.features()["text"]["words"]), {*fillers, "thanks", "prize"})
         self.write('text\nA prize, for you\n"thanks, at home"\n', "new.csv")
         self.assertEqual([row["prediction"] for row in self.predict("new.csv")], ["q", "p"])
+
+    def test_a_file_of_bare_sentences_has_a_row_for_each_line(self) -> None:
+        rng = random.Random(0)
+        self.train(text_of([["pq"[i % 2], f"see {rng.random()} {['home', 'prize'][i % 2]} now"]
+                            for i in range(100)], "\t"), "--target 1")
+        self.write("prize now\nhome, now\nprize see\n", "new.csv")
+        self.assertEqual([row["prediction"] for row in self.predict("new.csv")], ["q", "p", "q"])
+
+    def test_many_choices_that_recur_are_categories(self) -> None:
+        routes = [f"Town {a} to Town {b}" for a in range(12) for b in range(12)]
+        self.train(table("route,y", ([route, "pq"[len(route) % 2]] for route in routes * 6)))
+        self.assertIn(self.features()["route"]["categories"][0], routes)
 
     def test_a_few_long_choices_are_categories(self) -> None:
         choices = ["Bank transfer by standing order", "Cheque in the post"]
@@ -158,6 +196,10 @@ class Files(TableTest):
                 self.train(text, out=str(number))
                 self.assertEqual(self.features(str(number)), self.features())
                 self.assertEqual(self.weights(str(number)).data, self.weights("run").data)
+
+    def test_spaces_within_cells_separate_nothing(self) -> None:
+        rows = table("postcode,y", ([f"M{i % 2}  1AA", "pq"[i % 2]] for i in range(300)))
+        self.assertEqual(score(self.train(text_of(rows, "\t"))), 1)
 
     def test_a_quoted_cell_between_tabs_may_still_hold_a_line_end(self) -> None:
         rows = table("x,note,y", ([i / 7, '"two\nlines"', "pq"[i % 2]] for i in range(60)))

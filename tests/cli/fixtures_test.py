@@ -9,7 +9,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from harness import ProgramTest, Weights
+from harness import FAILURE, ProgramTest, Weights
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 INSTRUCTION_SETS = ("baseline", "avx2", "avx512")
@@ -77,6 +77,12 @@ class Format1(Fixtures):
             self) -> None:
         self.assertIn("it also keeps its split, which is faulty", self.resume_orders(ORDERS_1))
         self.call("train --data orders.csv --init run/model.safetensors --epochs 1")
+
+    def test_it_goes_on_even_if_a_new_run_would_refuse_a_column_that_it_left_out(self) -> None:
+        table = self.folder / "orders.csv"
+        table.write_text(table.read_text("utf-8").replace("01/01/2024", "00/00/0000"), "utf-8")
+        self.refused(ORDERS_1, FAILURE, "is not a date")
+        self.resume_orders(ORDERS_1)
 
     def test_scores_from_a_model_with_no_record_of_its_rows_are_marked(self) -> None:
         further = "--data plants.csv --init plants-model.safetensors --epochs 1"

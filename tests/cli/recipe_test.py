@@ -19,6 +19,17 @@ class Tables(TableTest):
         rates = self.column("run/metrics.csv", "lr")
         self.assertLess(rates[-1], rates[0] / 1000)
 
+    def test_most_of_a_trend_goes_on_beyond_the_training_values(self) -> None:
+        self.by_default(table("x,y", ([i / 100, 3 * i / 100] for i in range(1000))))
+        self.write("x\n10\n15\n", "new.csv")
+        at_the_edge, beyond = (float(row["prediction"]) for row in self.predict("new.csv"))
+        self.assertGreater(beyond - at_the_edge, 3 * 5 / 2)  # bins alone would go flat
+
+    def test_each_of_many_categories_is_learnt(self) -> None:
+        rng = random.Random(0)
+        rows = [[f"c{i}", rng.choice("pqrs")] for i in range(200)]
+        self.assertGreater(score(self.by_default(table("code,y", rows * 5))), 0.97)
+
     def test_that_a_number_is_missing_can_be_learnt_from(self) -> None:
         rng = random.Random(0)
         rows = table("x,z,y", ([rng.gauss(0, 1) if i % 2 else "", rng.random(), "pq"[i % 2]]

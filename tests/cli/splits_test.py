@@ -45,6 +45,13 @@ class RepeatedInputs(TableTest):
             self.assertLess(self.column(f"{copies}/metrics.csv", "train_loss")[-1], 0.3)
             self.assertLess(max(score(output), score(output, "Validation")), 0.7)
 
+    def test_nor_do_copies_with_a_name_or_copies_of_a_few_rows(self) -> None:
+        header, *rows = noise(50)
+        named = [[f"person{i}", *row] for i, row in enumerate(rows)]
+        self.assertNotIn("repeats:", self.train([["name", *header], *named * 3]))
+        self.assertNotIn("repeats:", self.train(noise(400) + rows[:20] * 60, out="balanced"))
+        self.assertIn("repeats:", self.train(noise(400) + rows[:1] * 60, out="block"))
+
 
 class Measuring(TableTest):
     def test_validation_rows_are_not_measured(self) -> None:
@@ -92,6 +99,11 @@ class TrainingFurther(TableTest):
         self.assertIn("Caution: the starting weights were trained on 40 of the 40 test rows",
                       self.by_default(noise(), f"{self.INIT} --epochs 1", "all"))
         self.refused(f"train --data t.csv {self.INIT}", FAILURE, "none is left to validate on")
+
+    def test_so_is_a_score_on_the_training_table_itself(self) -> None:
+        self.by_default(noise(), self.MEMORISE)
+        self.assertIn("left out: 160 test rows",
+                      self.by_default(noise(), f"{self.INIT} --test t.csv --max-steps 0", "again"))
 
     def test_a_common_input_is_no_sign_of_memory(self) -> None:
         rows = table("animal,kind", ([f"animal{i % 8}", "xy"[i % 2]] for i in range(400)))

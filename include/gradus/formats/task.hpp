@@ -38,6 +38,13 @@ struct Task {
 
 enum class TaskKind { classification, regression };
 
+/// How a table's columns become inputs.
+enum class Coding {
+  plain,     ///< One standardised input for a number, and the 100 commonest categories
+  fine,      ///< Also bins for each number, and categories by how much there is to learn them from
+  format_1,  ///< The inputs and splits that a checkpoint of format 1 needs in order to go on
+};
+
 struct DataOptions {
   std::string test = {};  ///< a second table or image folder; by default a fifth is held out
 
@@ -60,13 +67,8 @@ struct DataOptions {
 
   /// For tables: a column of dates or numbers. Its last rows are held out, as in a forecast.
   std::string split_by = {};
-};
 
-/// How a table's columns become inputs.
-enum class Coding {
-  plain,     ///< One standardised input for a number, and the 100 commonest categories
-  fine,      ///< Also bins for each number, and categories by how much there is to learn them from
-  format_1,  ///< The inputs and splits that a checkpoint of format 1 needs in order to go on
+  Coding coding = Coding::plain;
 };
 
 struct Preparation {

@@ -27,12 +27,7 @@ constexpr double validation_share = 0.1;
 constexpr auto results_interval = std::chrono::seconds(1);
 
 Setup set_up(const Task& task, const Comparison& comparison) {
-  Recipe recipe = comparison.recipe;
-  const std::filesystem::path records =
-      std::filesystem::path(comparison.out) / file_name::finished_runs;
-  if (is_of_format_1(comparison.out.empty() ? "" : Ledger::any_record(records), comparison.ranks)) {
-    recipe.coding = Coding::format_1;
-  }
+  Recipe recipe = recipe_of(comparison);
   recipe.model = recipe.model.empty() && recipe.init.empty() ? "mlp" : recipe.model;
   Setup setup(task, recipe, default_epochs, validation_share, !comparison.grids.empty());
   setup.fit.epochs = recipe.epochs.value_or(setup.epochs_covering(default_epochs, default_steps));
