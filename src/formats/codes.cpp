@@ -98,6 +98,9 @@ bool is_na(std::string_view cell) {
 }
 
 bool is_na_a_code(const Cells& cells) {
+  if (!any_of(cells, is_na)) {
+    return false;
+  }
   std::string_view na;
   std::set<std::string> others;
   for (Index row = 0; row < cells.size(); ++row) {
@@ -113,7 +116,7 @@ bool is_na_a_code(const Cells& cells) {
   const bool are_regions = std::any_of(others.begin(), others.end(), [](std::string_view other) {
     return is_one_of(other, {"emea", "apac", "latam"});
   });
-  return !na.empty() && (are_regions || (alike >= 2 && 2 * alike > std::ssize(others)));
+  return are_regions || (alike >= 2 && 2 * alike > std::ssize(others));
 }
 
 Positions positions_of(const std::vector<std::string>& names, Spelling spelling) {

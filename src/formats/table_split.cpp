@@ -58,7 +58,10 @@ RowSplitter::RowSplitter(const Target& target, const Schema& schema, const Varia
       values_(schema.is_regression() ? target.variable().numbers_in(target.rows())
                                      : std::vector<double>(hashes_.size())),
       repeats_(repeats_for(coding)) {
-  if (repeats_ == Repeats::judged && must_repeat(inputs, target.rows(), count_distinct(hashes_))) {
+  const Index distinct = count_distinct(hashes_);
+  if (distinct == std::ssize(hashes_)) {
+    repeats_ = Repeats::copies;  // there are none, so none need be looked for
+  } else if (repeats_ == Repeats::judged && must_repeat(inputs, target.rows(), distinct)) {
     repeats_ = Repeats::natural;
   }
 }
@@ -85,7 +88,7 @@ SplitPositions RowSplitter::split(const std::vector<Index>& positions, double sh
 }
 
 Index RowSplitter::count_shared(const SplitPositions& split) const {
-  if (hashes_.empty()) {
+  if (hashes_.empty() || repeats_ == Repeats::copies) {
     return 0;
   }
   std::vector<std::uint64_t> kept = picked(hashes_, split.kept);

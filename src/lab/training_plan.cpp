@@ -57,7 +57,9 @@ void wait_for_schedule(Setup& setup) {
   const Spec spec = Spec::parse(fit.schedule);
   double wait = 0;
   if (spec.name == schedules::Cosine::name || spec.name == schedules::OneCycle::name) {
-    fit.patience = fit.epochs = std::min(setup.epochs_covering(30, 1000), most_epochs);
+    // Very many rows need fewer passes.
+    fit.patience = fit.epochs =
+        std::min({setup.epochs_covering(30, 1000), setup.epochs_covering(5, 30'000), most_epochs});
   } else if (spec.name == schedules::Plateau::name) {
     wait = 2 * static_cast<double>(options_of<schedules::Plateau>(spec).patience + 1);
   } else if (spec.name == schedules::Staircase::name) {

@@ -27,7 +27,12 @@ std::vector<std::string> seeds() {
                           .columns = {"size", "colour", "y"}};
   Schema classes = regression;
   classes.class_names = {"cat", "dog"};
-  return {seed("linear", regression), seed("linear:2 relu linear", classes),
+  Schema fine = regression;
+  fine.features[0].edges = {1, 2, 4};
+  fine.features[0].marks_missing = true;
+  fine.features[1] = {.name = "colour", .words = {"red"}};
+  fine.sample_shape = {5};
+  return {seed("linear", regression), seed("linear", fine), seed("linear:2 relu linear", classes),
           seed("conv:1,2 gap linear", {{"a", "b"}, {1, 3, 3}, true}, {{0.5}, {0.25}})};
 }
 

@@ -25,6 +25,9 @@ DataOptions options_from(const std::string& letters) {
   choose('i', options.ignore, {"id"});
   choose('k', options.keep, {"id"});
   choose('g', options.categorical, {"size"});
+  choose('f', options.coding, Coding::fine);
+  choose('d', options.table.day_first, true);
+  choose('s', options.split_by, "day");
   choose('T', options.test, scratch().file("second.csv"));
   return options;
 }
@@ -54,9 +57,15 @@ std::vector<std::string> seeds() {
   const std::string prices = "\ufeffgröße;anteil;preis\r\n" + rows_like("1.23#,5;#%;#,25€", 10);
   const std::string bare = rows_like("#\t0.#\t0", 5) + rows_like("1#\t#\t1", 5);
   const std::string mixed = "day,mass,debt,y\n" + rows_like("2020-01-1#,#kg,($#),#.#", 20);
-  return {join_parts({pets, "colour,size\ngreen,3\nRED,\n", "i"}), join_parts({pets, pets, "Tmk"}),
-          join_parts({prices, prices, "r"}), join_parts({bare, "1\t2\n"}),
-          join_parts({mixed, mixed})};
+  const std::string notes = "day note y\n" + rows_like("\"1#/02/24 1#:05\" \"a # b #\" 1.#", 10) +
+                            rows_like("2#.1.2024   \"c # d\" 0#", 20);
+  return {join_parts({pets, "colour,size\ngreen,3\nRED,\n", "i"}),
+          join_parts({pets, pets, "Tmk"}),
+          join_parts({prices, prices, "r"}),
+          join_parts({bare, "1\t2\n"}),
+          join_parts({mixed, mixed}),
+          join_parts({mixed, mixed, "fs"}),
+          join_parts({notes, notes, "fd"})};
 }
 
 void parse(const std::string& input) {
