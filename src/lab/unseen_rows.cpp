@@ -23,10 +23,11 @@ Sifted sift(const Dataset& held_out, const Dataset& train, const SeenRows& seen)
   std::vector<std::uint64_t> trained = train.input_hashes();
   std::sort(trained.begin(), trained.end());
   const auto twins = [&](std::uint64_t hash) {
-    return std::ranges::equal_range(trained, hash).size();
+    const auto [first, end] = std::equal_range(trained.begin(), trained.end(), hash);
+    return end - first;
   };
   const std::vector<std::uint64_t> hashes = held_out.input_hashes();
-  const bool are_training_rows = 2 * std::ranges::count(hashes, 1U, twins) > std::ssize(hashes);
+  const bool are_training_rows = 2 * std::ranges::count(hashes, 1, twins) > std::ssize(hashes);
   Sifted sifted;
   Index fresh = 0;
   for (Index position = 0; position < std::ssize(hashes); ++position) {
