@@ -37,6 +37,7 @@ fuzzed_library = static_library(
   formats_sources,
   '../../src/lab/csv_text.cpp',
   '../../src/lab/model_file.cpp',
+  '../../src/lab/seen_rows.cpp',
   '../../src/lab/predictor.cpp',
   '../../src/lab/teaching/formula.cpp',
   'driver.cpp',
