@@ -186,7 +186,7 @@ class Fitter {
       }
     }
     std::sort(ranked.begin(), ranked.end());
-    ranked.resize(std::min(std::ssize(ranked), limits_.words));
+    ranked.resize(std::min<Index>(std::ssize(ranked), limits_.words));
     for (auto& [count, word] : ranked) {
       feature.words.push_back(std::move(word));
     }

@@ -18,8 +18,9 @@
 namespace gradus::lab {
 namespace {
 
-std::string suitable_model(const Task& task, std::optional<Coding> coding) {
-  if (can_code_anew(task) && coding != Coding::format_1) {
+std::string suitable_model(const Task& task, const Recipe& recipe) {
+  // Weights that come with no description were not made for finely coded inputs.
+  if (can_code_anew(task) && recipe.init.empty() && recipe.coding != Coding::format_1) {
     return "tabular";
   }
   const Shape sample = task.train.sample_shape();
@@ -154,8 +155,7 @@ Setup::Setup(const Task& task, Recipe given, Index default_epochs, double defaul
   throw_unless(recipe.coding != Coding::fine || (can_code_anew(task) && start.model.empty()),
                "--inputs fine is for tables, and for models that do not bring their own inputs");
   if (recipe.model.empty() && start.model.empty()) {
-    // Bare weights were not made for inputs that are coded finely.
-    recipe.model = suitable_model(task, recipe.init.empty() ? recipe.coding : Coding::format_1);
+    recipe.model = suitable_model(task, recipe);
   }
   const bool likes_bins = recipe.model == "tabular" && can_code_anew(task) && start.model.empty();
   recipe.coding = recipe.coding.value_or(likes_bins ? Coding::fine : Coding::plain);

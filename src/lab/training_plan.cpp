@@ -98,10 +98,10 @@ TrainingPlan plan_training(const Task& task, const TrainingRun& run) {
   if (is_lbfgs && recipe.model.empty() && recipe.init.empty() && can_code_anew(task)) {
     recipe.model = "mlp";  // dropout would give it another function at each evaluation
   }
-  const bool only_scores = run.max_steps == 0 && !recipe.init.empty() && !recipe.validation;
-  const bool keeps_best = run.patience || (!recipe.epochs && !only_scores);
+  const bool keeps_best = run.patience || !recipe.epochs;
+  const bool needs_validation = keeps_best && run.max_steps != 0;
 
-  TrainingPlan plan{{task, recipe, 1, keeps_best ? validation_share : 0, keeps_best},
+  TrainingPlan plan{{task, recipe, 1, keeps_best ? validation_share : 0, needs_validation},
                     run.optimizer};
   Setup& setup = plan.setup;
   const bool is_tabular =
@@ -124,7 +124,8 @@ TrainingPlan plan_training(const Task& task, const TrainingRun& run) {
     wait_for_schedule(setup);
   }
   setup.fit.epochs = recipe.epochs.value_or(setup.fit.epochs);
-  setup.fit.patience = keeps_best ? run.patience.value_or(setup.fit.patience) : 0;
+  setup.fit.patience =
+      keeps_best && setup.fit.validation ? run.patience.value_or(setup.fit.patience) : 0;
   setup.fit.max_steps = run.max_steps;
   setup.fit.resume = run.resume;
   setup.fit.replicas = run.replicas;

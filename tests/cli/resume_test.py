@@ -132,6 +132,12 @@ class Settings(ProgramTest):
         self.call(f"{SHORT} --init moved/model.safetensors --out unbroken")
         self.assertEqual(self.weights("run").data, self.weights("unbroken").data)
 
+    def test_a_run_that_only_scored_its_initial_weights_can_go_on(self) -> None:
+        self.call(f"{SHORT} --validation 0.1 --out first")
+        further = "train --data spirals --init first/model.safetensors --out run"
+        self.call(f"{further} --max-steps 0")
+        self.assertIn("epoch 1:", self.call(f"{further} --max-steps 30 --resume").stderr)
+
     def test_a_cut_or_lost_checkpoint_never_costs_the_model(self) -> None:
         self.call(f"{SHORT} --out run")
         model = self.files("run")["model.safetensors"]

@@ -10,6 +10,7 @@ PROGRAM = """
 using namespace gradus;
 struct Cell : nn::Module { int state = 0; %s };
 struct Net : nn::Module { %s };
+Net net;  // Clang looks into an initialiser only once it is used
 """
 
 
