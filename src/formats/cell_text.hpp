@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -39,6 +40,10 @@ struct Number {
 
 // A finite number as spreadsheets show them: 1.5e3, +2, 1,234.50, $5, (5) for -5, 12% for 0.12.
 std::optional<Number> to_number(std::string_view cell, char decimal_mark);
+
+inline bool is_whole(double number) {
+  return number == std::floor(number);
+}
 
 // With either decimal mark.
 bool is_number(std::string_view cell);

@@ -1,7 +1,6 @@
 #include "formats/codes.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <set>
 #include <unordered_set>
@@ -45,7 +44,7 @@ std::pair<std::size_t, std::size_t> count_spellings(const Cells& cells, const Te
 bool has_fractions_alike(const Cells& cells) {
   const auto [spellings, numbers] = count_spellings(cells, [](std::string_view cell) {
     const std::optional<Number> number = to_number(cell, '.');
-    return number && number->value != std::floor(number->value);
+    return number && !is_whole(number->value);
   });
   return spellings > numbers;
 }

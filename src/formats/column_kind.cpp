@@ -9,10 +9,6 @@
 namespace gradus {
 namespace {
 
-bool is_whole(double number) {
-  return number == std::floor(number);
-}
-
 // "id", "user_id", "Order ID" or "PassengerId", but not "paid".
 bool is_named_id(const std::string& name) {
   const std::string lower = folded(name);

@@ -66,10 +66,9 @@ bool is_header(std::span<const Row> rows) {
     return true;
   }
   // Names may be numbers that rise: years, wavelengths, or pandas's 0, 1, 2, 3.
-  const bool rises =
-      numbers.size() >= 2 && !any(Clue::repeated_word) &&
-      std::all_of(numbers.begin(), numbers.end(), [](double x) { return x == std::floor(x); }) &&
-      std::is_sorted(numbers.begin(), numbers.end(), std::less_equal());
+  const bool rises = numbers.size() >= 2 && !any(Clue::repeated_word) &&
+                     std::all_of(numbers.begin(), numbers.end(), is_whole) &&
+                     std::is_sorted(numbers.begin(), numbers.end(), std::less_equal());
   const bool counts = rises && numbers.size() >= 4 && numbers.front() == 0 &&
                       numbers.back() == static_cast<double>(numbers.size() - 1);
   if (counts || (rises && has_name)) {

@@ -44,9 +44,7 @@ struct Limits {
 // Whether the values differ by no more than rounding. Modest numbers may have been through f32.
 bool is_constant(const std::vector<double>& values) {
   // Where a difference should be 0, a few last bits of the numbers that were subtracted are left.
-  const auto is_zero = [](double x) {
-    return std::abs(x) < 1e-12 && std::ldexp(x, 60) == std::floor(std::ldexp(x, 60));
-  };
+  const auto is_zero = [](double x) { return std::abs(x) < 1e-12 && is_whole(std::ldexp(x, 60)); };
   if (std::all_of(values.begin(), values.end(), is_zero)) {
     return true;
   }

@@ -29,15 +29,4 @@ class RowSplitter {
   Repeats repeats_ = Repeats::judged;
 };
 
-// `values[i]` for each i of `positions`.
-template <class Value>
-std::vector<Value> picked(const std::vector<Value>& values, const std::vector<Index>& positions) {
-  std::vector<Value> chosen;
-  chosen.reserve(positions.size());
-  for (const Index position : positions) {
-    chosen.push_back(values[position]);
-  }
-  return chosen;
-}
-
 }  // namespace gradus

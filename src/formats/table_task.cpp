@@ -3,7 +3,6 @@
 #include "formats/table_task.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "formats/column_kind.hpp"
@@ -27,9 +26,9 @@ const Column& named_column(const Table& table, const std::string& name, const ch
     return *column;
   }
   const double number = to_number(name, '.').value_or(Number{0}).value;
-  throw_unless(number >= 1 && number <= static_cast<double>(table.columns.size()) &&
-                   number == std::floor(number),
-               option, " names ", shown(name), ", but the columns are ", column_names(table));
+  throw_unless(
+      number >= 1 && number <= static_cast<double>(table.columns.size()) && is_whole(number),
+      option, " names ", shown(name), ", but the columns are ", column_names(table));
   return table.columns[static_cast<Index>(number) - 1];
 }
 

@@ -41,7 +41,7 @@ TaskKind Target::natural_kind() const {
   for (const Index row : rows_) {
     const double value = variable_.numbers()[row];
     distinct.insert(value);
-    if (value != std::floor(value) || distinct.size() > most_numbered_classes) {
+    if (!is_whole(value) || distinct.size() > most_numbered_classes) {
       return TaskKind::regression;
     }
   }

@@ -17,7 +17,7 @@ std::string number_label(double number) {
   if (std::isnan(number)) {
     return "";
   }
-  return number == std::floor(number) ? fixed_text(number, 0) : to_text(number);
+  return is_whole(number) ? fixed_text(number, 0) : to_text(number);
 }
 
 }  // namespace
@@ -142,13 +142,6 @@ Scale scale_of(std::span<const double> numbers, const std::string& name) {
   }
   const double variance = squares / count - (sum / count) * (sum / count);
   return {origin + sum / count, variance > 0 ? std::sqrt(variance) : 1};
-}
-
-std::vector<double> Variable::numbers_in(RowList rows) const {
-  std::vector<double> chosen(rows.size());
-  std::transform(rows.begin(), rows.end(), chosen.begin(),
-                 [&](Index row) { return numbers()[row]; });
-  return chosen;
 }
 
 Index count_distinct(std::vector<std::uint64_t> identities) {

@@ -12,6 +12,17 @@ namespace gradus {
 
 using RowList = std::span<const Index>;  // positions in the table
 
+// `values[i]` for each i of `positions`.
+template <class Value>
+std::vector<Value> picked(const std::vector<Value>& values, RowList positions) {
+  std::vector<Value> chosen;
+  chosen.reserve(positions.size());
+  for (const Index position : positions) {
+    chosen.push_back(values[position]);
+  }
+  return chosen;
+}
+
 enum class ColumnKind { numbers, categories, dates, sentences };
 
 // How the cells of a column are to be understood.
@@ -39,7 +50,7 @@ class Variable {
   const std::vector<double>& numbers() const {
     return kind() == ColumnKind::dates ? dates_.days : column_->numbers;
   }
-  std::vector<double> numbers_in(RowList rows) const;
+  std::vector<double> numbers_in(RowList rows) const { return picked(numbers(), rows); }
 
   // Equal for equal values, and `missing_identity` for none.
   std::uint64_t identity(Index row) const;

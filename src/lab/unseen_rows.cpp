@@ -10,6 +10,14 @@ namespace {
 
 constexpr Index enough_rows = 20;
 
+using SortedHashes = std::vector<std::uint64_t>;
+
+SortedHashes sorted_hashes(const Dataset& data) {
+  SortedHashes hashes = data.input_hashes();
+  std::sort(hashes.begin(), hashes.end());
+  return hashes;
+}
+
 struct Sifted {
   std::vector<Index> unseen;
   Index seen = 0;
@@ -19,9 +27,7 @@ struct Sifted {
 // An input that this run trains on as well says nothing about the earlier run, if it is a common
 // one that the split shares out, or a chance twin. But where most held-out rows have just one twin
 // each, they are the training rows themselves, given as a test set.
-Sifted sift(const Dataset& held_out, const Dataset& train, const SeenRows& seen) {
-  std::vector<std::uint64_t> trained = train.input_hashes();
-  std::sort(trained.begin(), trained.end());
+Sifted sift(const Dataset& held_out, const SortedHashes& trained, const SeenRows& seen) {
   const auto twins = [&](std::uint64_t hash) {
     const auto [first, end] = std::equal_range(trained.begin(), trained.end(), hash);
     return end - first;
@@ -75,9 +81,10 @@ UnseenTask prepare_unseen(const Task& task, const Preparation& preparation, cons
                           bool needs_validation) {
   UnseenTask result{prepare(task, preparation)};
   Task& prepared = result.task;
+  SortedHashes trained = sorted_hashes(prepared.train);
   Index lacking = 0;  // validation rows
   if (prepared.validation) {
-    const Sifted validation = sift(*prepared.validation, prepared.train, seen);
+    const Sifted validation = sift(*prepared.validation, trained, seen);
     if (validation.is_usable) {
       prepared.validation = prepared.validation->subset(validation.unseen);
       note_left_out(prepared, validation, "validation row");
@@ -85,9 +92,10 @@ UnseenTask prepare_unseen(const Task& task, const Preparation& preparation, cons
       lacking = prepared.validation->size();
       prepared = prepare(task, {.coding = preparation.coding});
       prepared.validation.reset();
+      trained = sorted_hashes(prepared.train);
     }
   }
-  const Sifted test = sift(prepared.test, prepared.train, seen);
+  const Sifted test = sift(prepared.test, trained, seen);
   if (test.is_usable) {
     keep_test_rows(prepared, test.unseen);
     note_left_out(prepared, test, "test row");
