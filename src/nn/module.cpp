@@ -31,6 +31,12 @@ Tensor Module::forward(const Tensor& /*x*/) {
   throw_error(describe(), ": this module does not override forward(const Tensor&)");
 }
 
+std::vector<Tensor> Module::forward_all(const std::vector<Tensor>& inputs) {
+  throw_unless(inputs.size() == 1, describe(), ": there are ", inputs.size(),
+               " inputs, but this module takes one; for several, override forward_all");
+  return {(*this)(inputs[0])};
+}
+
 Tensor Module::operator()(const Tensor& x) {
   Tensor y = forward(x);
   if (state_->hook) {

@@ -64,6 +64,9 @@ class Module {
   /// Override this. A module with other inputs may declare its own `forward` instead.
   virtual Tensor forward(const Tensor& x);
 
+  /// Override this instead for several inputs or outputs. By default it is `(*this)(inputs[0])`.
+  virtual std::vector<Tensor> forward_all(const std::vector<Tensor>& inputs);
+
   /// `forward`, and then the hook.
   Tensor operator()(const Tensor& x);
 
