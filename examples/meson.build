@@ -1,5 +1,5 @@
 examples = {}
-foreach name : ['autograd', 'curve', 'custom_op', 'from_pytorch', 'online']
+foreach name : ['autograd', 'curve', 'custom_op', 'from_pytorch', 'online', 'two_heads']
   examples += {name: executable(name, name + '.cpp', dependencies: gradus_dep)}
 endforeach
 if builds_lab

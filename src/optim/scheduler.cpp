@@ -4,16 +4,16 @@
 
 namespace gradus::optim {
 
-template <class Schedule>
-void Scheduler::use(const Schedule& schedule, RunLength length) {
-  throw_unless(length.steps_per_epoch > 0, Schedule::name,
+template <class Named>
+void Scheduler::use(const Named& schedule, RunLength length) {
+  throw_unless(length.steps_per_epoch > 0, Named::name,
                ": steps_per_epoch must be at least 1, but it is ", length.steps_per_epoch);
-  if constexpr (requires { Schedule::needs_total; }) {
-    throw_unless(length.epochs > 0, Schedule::name, ": epochs must be at least 1, but it is ",
+  if constexpr (requires { Named::needs_total; }) {
+    throw_unless(length.epochs > 0, Named::name, ": epochs must be at least 1, but it is ",
                  length.epochs);
     description_ += concat_text(" over ", length.epochs, " epochs");
   }
-  if constexpr (requires { &Schedule::observe; }) {
+  if constexpr (requires { &Named::observe; }) {
     observe_ = [schedule](State& state, double loss) { schedule.observe(state, loss); };
   }
   factor_ = [schedule, length](const State& state) {
@@ -23,26 +23,27 @@ void Scheduler::use(const Schedule& schedule, RunLength length) {
   };
 }
 
-Scheduler::Scheduler(Optimizer& optimizer, std::string_view text, RunLength length)
-    : optimizer_(optimizer) {
-  const Spec spec = Spec::parse(text);
-  find_by_name(schedule_help(), spec.name, "schedule");  // throws for an unknown name
-  schedules::for_each([&](auto schedule) {
-    if (spec.name == schedule.name) {
-      OptionTable options(spec.name, schedule);
-      options.assign(spec);
-      description_ = options.text();
-      use(schedule, length);
-    }
-  });
+Scheduler::Scheduler(Optimizer& optimizer, const Schedule& schedule, RunLength length)
+    : optimizer_(optimizer), description_(schedule) {
+  if (schedule.factor) {
+    factor_ = [factor = schedule.factor](const State& state) { return factor(state.steps); };
+  } else {
+    const Spec spec = Spec::parse(schedule);
+    find_by_name(schedule_help(), spec.name, "schedule");  // throws for an unknown name
+    schedules::for_each([&](auto named) {
+      if (spec.name == named.name) {
+        OptionTable options(spec.name, named);
+        options.assign(spec);
+        description_ = options.text();
+        use(named, length);
+      }
+    });
+  }
   apply();
 }
 
 Scheduler::Scheduler(Optimizer& optimizer, std::function<double(Index)> factor)
-    : optimizer_(optimizer),
-      factor_([factor = std::move(factor)](const State& state) { return factor(state.steps); }) {
-  apply();
-}
+    : Scheduler(optimizer, Schedule(std::move(factor)), {}) {}
 
 void Scheduler::step() {
   ++state_.steps;

@@ -1,6 +1,7 @@
 #include "train/accuracy.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/compare.hpp"
@@ -73,6 +74,23 @@ double LabelReading::count_right(const Tensor& output, const Tensor& labels) con
       has_scores ? output.argmax(class_axis_) : output > (kind_ == Kind::logit ? 0 : 0.5);
   const double right = (named.reshape(labels.shape()) == labels).sum().item();
   return right * static_cast<double>(labels.size(0)) / static_cast<double>(labels.numel());
+}
+
+void AccuracyTally::add(const TensorList& outputs, const TensorList& targets) {
+  if (is_floating(targets[0].dtype()) || (targets.size() > 1 && targets.size() != outputs.size())) {
+    right_ = unknown;
+    return;
+  }
+  if (!reading_) {
+    reading_.emplace(outputs[0], targets[0], [&](const Tensor& output, const Tensor& labels) {
+      TensorList made_up_outputs = outputs;
+      TensorList made_up_targets = targets;
+      made_up_outputs[0] = output;
+      made_up_targets[0] = labels;
+      return loss_(made_up_outputs, made_up_targets);
+    });
+  }
+  right_ += reading_->count_right(outputs[0], targets[0]);
 }
 
 }  // namespace gradus

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "gradus/train/evaluate.hpp"
+#include <optional>
+
+#include "gradus/train/criterion.hpp"
 
 namespace gradus {
 
@@ -19,6 +21,21 @@ class LabelReading {
 
   Kind kind_ = Kind::none;
   Index class_axis_ = 1;
+};
+
+// Counts the samples whose first output names their first target. Where the outputs and targets do
+// not pair up, as when one target is a mask, the count is NaN.
+class AccuracyTally {
+ public:
+  explicit AccuracyTally(const Criterion& loss) : loss_(loss) {}  // which must outlive it
+
+  void add(const TensorList& outputs, const TensorList& targets);
+  double right() const { return right_; }
+
+ private:
+  const Criterion& loss_;
+  std::optional<LabelReading> reading_;
+  double right_ = 0;
 };
 
 }  // namespace gradus

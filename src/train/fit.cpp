@@ -1,60 +1,20 @@
 #include "gradus/train/fit.hpp"
 
-#include <array>
-#include <chrono>
 #include <cmath>
-#include <filesystem>
-#include <fstream>
 
-#include "gradus/io/atomic_file.hpp"
 #include "gradus/nn/summary.hpp"
-#include "gradus/ops/arithmetic.hpp"
-#include "gradus/ops/compare.hpp"
 #include "gradus/optim/parameters.hpp"
 #include "gradus/train/batches.hpp"
-#include "gradus/train/checkpoint.hpp"
-#include "train/progress.hpp"
+#include "train/fit_checks.hpp"
+#include "train/monitor.hpp"
+#include "train/run_file.hpp"
 #include "train/settings.hpp"
 #include "train/shared_work.hpp"
 
 namespace gradus {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-constexpr auto longest_unsaved = std::chrono::minutes(1);
-constexpr int work_per_save = 50;  // an epoch's checkpoint waits until it would cost at most 2%
-
-const FitOptions& checked(const FitOptions& options, const Dataset& train) {
-  throw_unless(train.size() > 0, "fit: there are no training samples");
-  throw_unless(!options.validation || options.validation->size() > 0,
-               "fit: the validation set is empty");
-  throw_unless(!options.test || options.test->size() > 0, "fit: the test set is empty");
-  throw_unless(options.epochs > 0 && options.epochs <= std::numeric_limits<int>::max(),
-               "fit: epochs must be from 1 to ", std::numeric_limits<int>::max(), ", but it is ",
-               options.epochs);
-  throw_unless(options.micro_batches > 0, "fit: micro_batches must be positive, but it is ",
-               options.micro_batches);
-  throw_unless(options.max_steps.value_or(0) >= 0, "fit: max_steps cannot be negative");
-  throw_unless(options.patience <= 0 || options.validation,
-               "fit: patience needs a validation set; make one with hold_out");
-  return options;
-}
-
-// Scores two samples, so that held-out data which the model or the loss refuses fails now, and
-// not after an epoch. Those with the extreme labels are the likeliest to be refused.
-void try_out(nn::Module& model, const Dataset& data, const LossFunction& loss) {
-  std::array<Index, 2> rows{0, data.size() - 1};
-  if (data.has_labels()) {
-    const Tensor labels = data.targets();
-    const Index labels_a_row = labels.numel() / data.size();
-    rows = {labels.argmin().item<Index>() / labels_a_row,
-            labels.argmax().item<Index>() / labels_a_row};
-  }
-  const RandomState before = random_state();
-  evaluate(model, data.subset(rows), loss);
-  random_state() = before;
-}
+using Clock = RunFile::Clock;
 
 // The run's schedule ends with it. Its last factor, often 0, must not hold back later training.
 struct RestoreFactor {
@@ -73,26 +33,22 @@ class Run {
         train_(train),
         options_(checked(options, train)),
         replicas_(options.replicas != nullptr ? *options.replicas : alone_),
-        saves_(replicas_.is_first() && !options.checkpoint.empty()),
         epoch_steps_(steps_per_epoch(train.size(), options.batch_size)),
         last_step_(std::min(options.epochs * epoch_steps_,
                             options.max_steps.value_or(std::numeric_limits<Index>::max()))),
         scheduler_(optimizer, options.schedule, {options.epochs, epoch_steps_}),
-        checkpoint_{model, optimizer, &scheduler_,
-                    saves_ || replicas_.count() > 1 ? run_settings(options, train) : Metadata()} {
+        file_({model, optimizer, &scheduler_}, train, options, replicas_) {
     if (replicas_.count() > 1) {
-      Metadata settings = all_settings(checkpoint_);
+      Metadata settings = all_settings(file_.state());
       settings.merge(
           Metadata{{"epochs", to_text(options.epochs)}, {"last step", to_text(last_step_)}});
       replicas_.require_same(settings);
       replicas_.copy_from_first(model.state_dict());
     }
-    for (const std::optional<Dataset>* data : {&options.validation, &options.test}) {
-      if (data->has_value()) {
-        try_out(model, **data, options.loss);
-      }
-    }
-    if (!open_checkpoint()) {
+    try_out_held_out(model, options);
+    if (std::optional<Progress> resumed = file_.open(epoch_steps_)) {
+      progress_ = std::move(*resumed);
+    } else {
       progress_.first_order = choose_first_order();
     }
     progress_.planned_epochs = options.epochs;
@@ -118,7 +74,7 @@ class Run {
   // With a seed, a run starts past any order that its optimizer has trained on.
   Index choose_first_order() const {
     constexpr std::uint64_t orders = std::uint64_t{1} << 52U;  // a double holds each exactly
-    const bool is_fresh = !options_.seed && batch_options().is_random();
+    const bool is_fresh = !options_.seed && batch_options().is_random(train_);
     const auto own = is_fresh ? static_cast<Index>(next_random_stream().below(orders, 0))
                               : optimizer_.steps_taken();
     return static_cast<Index>(replicas_.sum(replicas_.is_first() ? static_cast<double>(own) : 0));
@@ -133,49 +89,6 @@ class Run {
             .dtype = nn::parameter_dtype(model_)};
   }
 
-  // Returns whether the run resumes. The other replicas may be on machines that cannot see the
-  // file, so the first sends it to them.
-  bool open_checkpoint() {
-    const std::string& path = options_.checkpoint;
-    throw_unless(saves_ || !options_.resume || !replicas_.is_first(),
-                 "fit: resume needs a checkpoint's path");
-    if (saves_) {
-      const AtomicFile never_committed(path);  // fails now, and not after an epoch
-    }
-    std::string contents;
-    std::error_code error;
-    const bool has_file = saves_ && std::filesystem::exists(path, error);
-    if (has_file) {
-      throw_unless(options_.resume, "fit: the checkpoint '", path,
-                   "' exists; resume from it, or choose another path");
-      resume(read_tensor_file(path));
-      if (replicas_.count() > 1) {
-        std::ifstream file(path, std::ios::binary);
-        contents.assign(std::istreambuf_iterator<char>(file), {});
-      }
-    }
-    contents = replicas_.from_first(std::move(contents));
-    if (!replicas_.is_first() && !contents.empty()) {
-      resume(read_tensor_file(std::as_bytes(std::span(contents))));
-    }
-    return has_file || !contents.empty();
-  }
-
-  void resume(const TensorFile& file) {
-    restore_checkpoint(file, options_.checkpoint, checkpoint_, [&](const TensorMap& extra) {
-      progress_ = Progress::from_tensors(extra);
-      throw_unless(options_.epochs >= progress_.planned_epochs, "epochs was ",
-                   progress_.planned_epochs, ", and is now ", options_.epochs,
-                   "; it can only grow");
-      throw_unless(progress_.step / epoch_steps_ == epochs_done(),
-                   "its step does not fit its history");
-      if (progress_.best_epoch > 0) {
-        check_matching_tensors("its best weights do not match the model", model_.state_dict(),
-                               progress_.best_weights);
-      }
-    });
-  }
-
   void check_finite(double value, std::string_view what, Index step) const {
     if (!std::isfinite(value)) {
       throw Diverged(concat_text("training diverged at step ", step, ", in epoch ",
@@ -184,28 +97,18 @@ class Run {
     }
   }
 
-  // Infinity times 0 is NaN. A buffer may well be infinite, as a mask is.
   void check_weights() const {
-    for (const auto& [key, weight] : model_.state_dict()) {
-      const Tensor values = weight.requires_grad() ? weight.detach() * 0 : weight;
-      if (is_nan(values).any().item<bool>()) {
-        check_finite(NAN, "a value of " + key, progress_.step);
-      }
+    if (const std::optional<std::string> key = find_diverged_weight(model_)) {
+      check_finite(NAN, "a value of " + *key, progress_.step);
     }
   }
 
   void save() {
-    if (!saves_) {
-      return;
+    if (file_.is_written()) {
+      const Clock::time_point start = Clock::now();
+      check_weights();
+      file_.save(progress_, start);
     }
-    const Clock::time_point start = Clock::now();
-    check_weights();
-    if (options_.before_saving) {
-      options_.before_saving();
-    }
-    save_checkpoint(options_.checkpoint, checkpoint_, progress_.to_tensors());
-    saved_at_ = Clock::now();
-    save_cost_ = saved_at_ - start;
   }
 
   void count_time() {
@@ -221,7 +124,7 @@ class Run {
   }
 
   // Leaves the batch's gradients in the parameters.
-  Tensor compute_gradients(const Batch& batch) {
+  Tensor compute_gradients(const MultiBatch& batch) {
     optimizer_.zero_grad();
     const std::vector<Tensor>& trained = optimizer_.parameters();
     const double mean = backward_in_parts(model_, trained, batch, options_, replicas_);
@@ -242,12 +145,15 @@ class Run {
     return Operand(mean).tensor();
   }
 
-  StepReport train_step(const Batch& batch) {
+  StepReport train_step(const MultiBatch& batch) {
     progress_.last_lr = optimizer_.lr();
+    if (options_.schedule.factor) {
+      progress_.schedule_marks += schedule_mark(progress_.step, optimizer_.lr_factor());
+    }
     const double loss = optimizer_.step([&] { return compute_gradients(batch); }).item();
     tell_probes(&optim::Probe::after_step);
     scheduler_.step();
-    const auto samples = static_cast<double>(batch.inputs.size(0));
+    const auto samples = static_cast<double>(batch.size());
     progress_.loss_sum += loss * samples;
     progress_.samples += samples;
     count_time();
@@ -260,10 +166,10 @@ class Run {
     const Index epoch_end = (epochs_done() + 1) * epoch_steps_;
     bool wanted = true;
     while (wanted && progress_.step < std::min(epoch_end, last_step_)) {
-      if (counted_until_ - saved_at_ > longest_unsaved) {
+      if (file_.is_overdue(counted_until_)) {
         save();
       }
-      const StepReport report = train_step(batches[progress_.step % epoch_steps_]);
+      const StepReport report = train_step(batches.multi_batch(progress_.step % epoch_steps_));
       wanted = replicas_.all_agree(!options_.on_step || options_.on_step(report));
     }
     if (progress_.step == epoch_end) {
@@ -271,7 +177,7 @@ class Run {
       wanted =
           replicas_.all_agree(!options_.on_epoch || options_.on_epoch(progress_.history)) && wanted;
       counted_until_ = Clock::now();  // the callback's time is no epoch's
-      if (Clock::now() - saved_at_ > work_per_save * save_cost_) {
+      if (file_.is_worth_saving()) {
         save();  // last, since the callback may have changed the rate
       }
     }
@@ -283,7 +189,8 @@ class Run {
       if (!data) {
         return Score();
       }
-      const Score measured = evaluate_in_parts(model_, *data, options_.loss, replicas_);
+      Score measured = evaluate_in_parts(
+          model_, *data, {options_.loss, options_.metrics, options_.scoring_batch_size}, replicas_);
       check_finite(measured.loss, "the loss on held-out data", progress_.step);
       return measured;
     };
@@ -300,7 +207,8 @@ class Run {
 
   bool is_best(const EpochReport& report) const {
     return progress_.best_epoch == 0 ||
-           report.validation.loss < progress_.history[progress_.best_epoch - 1].validation.loss;
+           beats(report.validation, progress_.history[progress_.best_epoch - 1].validation,
+                 options_.monitor);
   }
 
   void end_epoch() {
@@ -338,15 +246,12 @@ class Run {
   const FitOptions& options_;
   Replicas alone_;
   Replicas& replicas_;
-  bool saves_;
   Index epoch_steps_;
   Index last_step_;
   optim::Scheduler scheduler_;
-  Checkpoint checkpoint_;
+  RunFile file_;
   Progress progress_;
   Clock::time_point counted_until_ = Clock::now();
-  Clock::time_point saved_at_ = Clock::now();
-  Clock::duration save_cost_{};
 };
 
 }  // namespace

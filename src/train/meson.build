@@ -1,18 +1,26 @@
 core_sources += files(
   'augment.cpp',
-  'dataset.cpp',
+  'gather.cpp',
   'normalization.cpp',
-  'shared_work.cpp',
   'split.cpp',
 )
 bookkeeping_sources += files(
   'accuracy.cpp',
+  'batch.cpp',
   'batches.cpp',
   'checkpoint.cpp',
+  'criterion.cpp',
+  'dataset.cpp',
   'evaluate.cpp',
   'fit.cpp',
+  'fit_checks.cpp',
   'loss_in_parts.cpp',
+  'loss_of_set.cpp',
+  'metrics.cpp',
+  'monitor.cpp',
   'progress.cpp',
   'replicas.cpp',
+  'run_file.cpp',
   'settings.cpp',
+  'shared_work.cpp',
 )

@@ -17,17 +17,18 @@ Normalization fit_normalization(const Dataset& data) {
   const auto by_channel = [&](const Tensor& inputs) {
     return inputs.to(DType::f64).reshape({inputs.size(0), channels, -1});
   };
-  const Batches batches(data.normalized({}), {.shuffle = false, .dtype = DType::f64});
+  const Batches batches(data.normalized({}), {.shuffle = false, .epoch = 0, .dtype = DType::f64});
   // Distances from a first value stay small, so the sums lose no digits.
-  const Tensor origin = by_channel(batches[0].inputs)[0].slice(1, 0, 1);
+  const Tensor origin = by_channel(batches.multi_batch(0).inputs[0])[0].slice(1, 0, 1);
   Tensor sum = zeros({channels}, DType::f64);
   Tensor squares = zeros({channels}, DType::f64);
-  for (const Batch& batch : batches) {
-    const Tensor distance = by_channel(batch.inputs) - origin;
+  Index count = 0;
+  for (Index i = 0; i < batches.size(); ++i) {
+    const Tensor distance = by_channel(batches.multi_batch(i).inputs[0]) - origin;
+    count += distance.size(0) * distance.size(2);
     sum += distance.sum({0, 2});
     squares += square(distance).sum({0, 2});
   }
-  const Index count = data.size() * data.sample_shape().without(0).product();
   const Tensor variance = squares / count - square(sum / count);
   const Tensor mean = origin.squeeze(1) + sum / count;
   const Tensor varies = variance > square(rounding_noise(data.input_dtype()) * mean);

@@ -2,6 +2,7 @@
 
 #include "gradus/ops/create.hpp"
 #include "train/fields.hpp"
+#include "train/monitor.hpp"
 
 namespace gradus {
 namespace {
@@ -12,6 +13,35 @@ constexpr Index report_size = std::tuple_size_v<decltype(fields_of(std::declval<
 auto position_fields(auto& p) {
   return std::tie(p.planned_epochs, p.step, p.best_epoch, p.loss_sum, p.samples, p.seconds,
                   p.last_lr);
+}
+
+// Each metric has a tensor [epochs] for each of these, under a key such as "validation.f1".
+constexpr std::pair<const char*, Score EpochReport::*> scored_sets[] = {
+    {"validation.", &EpochReport::validation}, {"test.", &EpochReport::test}};
+
+void save_metrics(const std::vector<EpochReport>& history, TensorMap& tensors) {
+  for (const auto& [prefix, set] : scored_sets) {
+    for (const auto& [name, latest] : (history.back().*set).metrics) {
+      std::vector<double> values;
+      values.reserve(history.size());
+      for (const EpochReport& report : history) {
+        values.push_back(score_named(name, report.*set));
+      }
+      tensors.emplace(prefix + name, tensor(values));
+    }
+  }
+}
+
+void restore_metrics(const TensorMap& tensors, std::vector<EpochReport>& history) {
+  for (const auto& [prefix, set] : scored_sets) {
+    for (const auto& [name, saved] : under_prefix(prefix, tensors)) {
+      const std::vector<double> values = saved.to_vector<double>();
+      throw_unless(values.size() == history.size(), "its record of the run is damaged");
+      for (std::size_t epoch = 0; epoch < values.size(); ++epoch) {
+        (history[epoch].*set).metrics[name] = values[epoch];
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -25,6 +55,12 @@ TensorMap Progress::to_tensors() const {
   TensorMap tensors = with_prefix("best.", best_weights);
   tensors.emplace("position", tensor(position));
   tensors.emplace("history", tensor(reports, {std::ssize(history), report_size}));
+  if (!history.empty()) {
+    save_metrics(history, tensors);
+  }
+  if (schedule_marks != 0) {
+    tensors.emplace("schedule_marks", Operand(schedule_marks).tensor());
+  }
   return tensors;
 }
 
@@ -39,6 +75,10 @@ Progress Progress::from_tensors(const TensorMap& tensors) {
     take_fields(std::tie(progress.first_order), unread);
   }
   progress.history = history_from(tensors.at("history").to_vector<double>());
+  restore_metrics(tensors, progress.history);
+  if (tensors.contains("schedule_marks")) {
+    progress.schedule_marks = tensors.at("schedule_marks").item();
+  }
   throw_unless(progress.best_epoch <= std::ssize(progress.history),
                "its best epoch is not in its history");
   progress.best_weights = under_prefix("best.", tensors);

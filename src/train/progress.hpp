@@ -17,6 +17,9 @@ struct Progress {
   double seconds = 0;
   double last_lr = 0;
 
+  // With a function as the schedule: `schedule_mark` of each step so far, added up.
+  double schedule_marks = 0;
+
   // With early stopping.
   Index best_epoch = 0;
   TensorMap best_weights;
@@ -24,5 +27,11 @@ struct Progress {
   TensorMap to_tensors() const;
   static Progress from_tensors(const TensorMap& tensors);
 };
+
+// A function cannot be saved, but the factors that it gave can be compared. Each step has a weight
+// of its own, so that the same factors in another order add up to something else.
+inline double schedule_mark(Index step, double factor) {
+  return RandomStream().uniform(step) * factor;
+}
 
 }  // namespace gradus

@@ -1,5 +1,7 @@
 #include "train/settings.hpp"
 
+#include "train/monitor.hpp"
+
 namespace gradus {
 namespace {
 
@@ -25,6 +27,18 @@ Metadata run_settings(const FitOptions& options, const Dataset& train) {
                {"micro-batches", to_text(options.micro_batches)},
                {"clip-norm", to_text(options.clip_norm)},
                {"clip-value", to_text(options.clip_value)}});
+  // Only where they are used, as the files of earlier versions have neither.
+  if (!options.metrics.empty()) {
+    std::vector<std::string> names;
+    names.reserve(options.metrics.size());
+    for (const Metric& metric : options.metrics) {
+      names.push_back(metric.name);
+    }
+    settings.emplace("metrics", join_text(names));
+  }
+  if (!follows_loss(options.monitor)) {
+    settings.emplace("monitor", describe(options.monitor));
+  }
   return settings;
 }
 

@@ -56,6 +56,12 @@ class Examples(ProgramTest):
         for value, true_value in zip(found, (2, 1.5, 0.5), strict=True):
             self.assertAlmostEqual(float(value), true_value, delta=0.03)
 
+    def test_both_heads_learn(self) -> None:
+        output = self.call("", program=example("two_heads")).stdout
+        accuracy, rmse = re.findall(r"accuracy (\S+), .* error (\S+)", output)[-1]
+        self.assertGreater(float(accuracy), 0.95)
+        self.assertLess(float(rmse), 0.1)
+
     def test_online_learning_follows_a_stream_that_changes(self) -> None:
         stream = (math.sin(t / 3 if t < 1500 else t) for t in range(3000))
         losses = [float(line.split()[-1]) for line in feed(stream, "online").stdout.splitlines()]

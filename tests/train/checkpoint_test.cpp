@@ -43,6 +43,11 @@ struct Process {
     Numbers history;
     for (const EpochReport& report : result.history) {
       history.insert(history.end(), {report.train_loss, report.validation.loss, report.lr});
+      for (const Score& score : {report.validation, report.test}) {
+        for (const auto& [name, value] : score.metrics) {
+          history.push_back(value);
+        }
+      }
     }
     TensorMap end = state();
     end.emplace("history", tensor(history));
@@ -74,12 +79,73 @@ bool resumes_exactly(const Plan& plan, Index stop) {
   return identical(resumed, Process(plan).run());
 }
 
+// Noisy images, made on demand.
+Dataset made_images(Index count, Index label_shift = 0) {
+  return {count, [=](std::span<const Index> rows) {
+            std::vector<Index> labels;
+            for (const Index row : rows) {
+              labels.push_back((row + label_shift) % 3);
+            }
+            const Tensor noise = randn({std::ssize(rows), 1, 6, 6});
+            return Batch{noise + tensor(labels).reshape({-1, 1, 1, 1}), tensor(labels)};
+          }};
+}
+
+double decay(Index steps) {
+  return 1 / std::sqrt(1.0 + static_cast<double>(steps));
+}
+
+// With sources, a function as the schedule, and early stopping by a metric.
+Plan own_parts() {
+  const auto spread = [](const Tensor& y, const Tensor& /*labels*/) { return y.max() - y.min(); };
+  Plan plan{.data = made_images(22)};
+  plan.options.schedule = decay;
+  plan.options.metrics = {{"spread", spread}, {"again", default_loss}};
+  plan.options.validation = made_images(10);
+  plan.options.test = made_images(7);
+  plan.options.patience = 2;
+  plan.options.monitor = {"spread", Monitor::lowest};
+  return plan;
+}
+
 }  // namespace
 
 TEST_CASE("a run stopped at any step resumes to the same bits") {
   const Index stop = GENERATE(Catch::Generators::range(Index{0}, epochs * epoch_steps + 1));
   CAPTURE(stop);
   CHECK(resumes_exactly({}, stop));
+}
+
+TEST_CASE("a run with sources, metrics and a schedule of its own resumes to the same bits") {
+  const Index stop = GENERATE(Catch::Generators::range(Index{0}, epochs * epoch_steps + 1));
+  CAPTURE(stop);
+  Plan plan = own_parts();
+  plan.options.shuffle = GENERATE(true, false);
+  CHECK(resumes_exactly(plan, stop));
+}
+
+TEST_CASE("a resumed run notices another source, metric or function as the schedule") {
+  const std::vector<std::pair<std::string, std::function<void(Plan&)>>> changes{
+      {"data was", [](Plan& p) { p.data = made_images(22, 1); }},
+      {"data was '22 samples", [](Plan& p) { p.data = made_images(23); }},
+      {"validation data was", [](Plan& p) { p.options.validation = made_images(10, 1); }},
+      {"metrics was 'spread, again'", [](Plan& p) { p.options.metrics.pop_back(); }},
+      {"now 'highest spread'", [](Plan& p) { p.options.monitor.best = Monitor::highest; }},
+      {"schedule was 'custom'", [](Plan& p) { p.options.schedule = "inverse-sqrt"; }},
+      {"other factors for the 4 steps",
+       [](Plan& p) {
+         p.options.schedule = [](Index t) { return decay(t) * (t == 2 ? 1.01 : 1); };
+       }},
+      {"other factors for the 4 steps",
+       [](Plan& p) { p.options.schedule = [](Index t) { return decay(t < 4 ? 3 - t : t); }; }},
+  };
+  const ScratchFolder folder;
+  Process(resumable(own_parts(), folder, 4)).run();
+  for (const auto& [message, change] : changes) {
+    Plan plan = resumable(own_parts(), folder);
+    change(plan);
+    CHECK_THROWS_WITH(Process(plan).run(), mentions(message));
+  }
 }
 
 TEST_CASE("every optimizer and every schedule resumes to the same bits") {

@@ -198,6 +198,26 @@ TEST_CASE("the plateau schedule follows the validation loss") {
   CHECK(result.history.at(3).lr == 0.125);
 }
 
+TEST_CASE("a schedule is text of any kind, or a function of the steps taken") {
+  const auto rates_with = [](const optim::Schedule& schedule) {
+    Numbers rates;
+    const FitResult result = Line().fit_to(16, {.epochs = 3, .schedule = schedule});
+    for (const EpochReport& report : result.history) {
+      rates.push_back(report.lr);
+    }
+    return rates;
+  };
+  CHECK(rates_with([](Index steps) { return 3 - steps; }) == Numbers{0.75, 0.5, 0.25});
+  const std::string halving = "exponential:gamma=0.5";
+  CHECK(rates_with(halving) == Numbers{0.25, 0.125, 0.0625});
+  CHECK(rates_with(std::string_view(halving)) == Numbers{0.25, 0.125, 0.0625});
+  CHECK_THROWS_WITH(rates_with([](Index steps) { return 1 - steps; }), mentions("factor"));
+
+  FitOptions options{.schedule = "cosine"};
+  options.schedule += ":warmup=2";
+  CHECK(options.schedule == "cosine:warmup=2");
+}
+
 TEST_CASE("micro-batches of unequal size add up to the whole batch") {
   const Dataset data = signs(23);
   const auto trained = [&](Index parts) {
@@ -258,7 +278,14 @@ TEST_CASE("wrong options are named before any step") {
       {{.schedule = "cosin"}, "'cosine'"},
       {{.validation = constant_data(1, 0)}, "validation set is empty"},
       {{.test = constant_data(1, 0)}, "test set is empty"},
+      {{.metrics = {{"mse", default_loss}}}, "metrics need a validation"},
+      {{.scoring_batch_size = 0}, "scoring_batch_size"},
       {{.patience = 2}, "validation set"},
+      {{.validation = constant_data(1), .monitor = {"loss", Monitor::highest}}, "a patience"},
+      {{.validation = constant_data(1), .patience = 1, .monitor = {"f1", Monitor::highest}},
+       "one of loss, accuracy, but it is 'f1'"},
+      {{.validation = constant_data(1), .patience = 1, .monitor = {"accuracy", Monitor::highest}},
+       "names no labels"},
       {{.micro_batches = 0}, "micro_batches"},
       {{.clip_norm = -1}, "-1"},
       {{.max_steps = -1}, "max_steps"},

@@ -109,6 +109,57 @@ TEST_CASE("replicas with class weights take the step, and give the loss, of the 
   CHECK(second == first);
 }
 
+TEST_CASE("replicas give the scores of a whole source, with metrics or without", "[threads]") {
+  const bool has_metric = GENERATE(false, true);
+  const auto [first, second] = in_both([&](Replicas& replicas) {
+    // Class 0 gets the probability 3/4, and is the label of 6 rows in 10.
+    const Dataset data(10, [](std::span<const Index> rows) {
+      return Batch{ones({std::ssize(rows), 1}), tensor(rows) >= 6};
+    });
+    nn::Linear model(tensor({std::log(3.0), 0.0}).unsqueeze(1));
+    optim::Sgd optimizer(model.parameters());
+    FitOptions options{
+        .validation = data, .scoring_batch_size = 4, .max_steps = 0, .replicas = &replicas};
+    options.loss = [](const Tensor& output, const Tensor& labels) {
+      return cross_entropy(output, labels, {.weight = tensor({1.0, 9.0})});
+    };
+    if (has_metric) {
+      options.metrics = {{"ones", [](const Tensor&, const Tensor& t) { return t.sum(); }}};
+    }
+    Score score = fit(model, optimizer, data, options).kept.validation;
+    return Numbers{score.loss, score.accuracy, score.metrics["ones"]};
+  });
+  CHECK_THAT(first[0], WithinRel((6 * std::log(4.0 / 3) + 36 * std::log(4.0)) / 42, 1e-6));
+  CHECK(first[1] == 0.6);
+  CHECK(first[2] == (has_metric ? 4 : 0));
+  CHECK(second == first);
+}
+
+TEST_CASE("replicas share a source's batches of several targets as micro-batches do", "[threads]") {
+  struct TwoHeads : nn::Module {
+    nn::Linear layer = register_module("layer", nn::Linear(zeros({2, 3})));
+
+    std::vector<Tensor> forward_all(const std::vector<Tensor>& x) override {
+      return split(layer(x[0] * x[1]), 1, 1);
+    }
+  };
+  const auto weights_after = [](const FitOptions& options) {
+    const Dataset noise(20, [](std::span<const Index> rows) {
+      const Index n = std::ssize(rows);
+      return MultiBatch{{randn({n, 3}), randn({n, 3})}, {randn({n}), randn({n})}};
+    });
+    TwoHeads model;
+    optim::Sgd optimizer(model.parameters(), {.lr = 0.1});
+    fit(model, optimizer, noise, options);
+    return numbers(model.layer.weight);
+  };
+  const auto [first, second] = in_both([&](Replicas& replicas) {
+    return weights_after({.batch_size = 8, .seed = 1, .replicas = &replicas});
+  });
+  CHECK(first == weights_after({.batch_size = 8, .seed = 1, .micro_batches = 2}));
+  CHECK(second == first);
+}
+
 TEST_CASE("replicas end with the same weights and batch-norm statistics", "[threads]") {
   const auto [first, second] = in_both([](Replicas& replicas) {
     return trained("linear:4 batchnorm relu dropout:0.3 linear", {}, &replicas);

@@ -22,9 +22,9 @@ Score score_of(const Tensor& outputs, const Tensor& targets, const LossFunction&
   return evaluate(identity, {outputs, targets}, loss);
 }
 
-// For outputs [batch, time, classes].
-Tensor loss_of_steps(const Tensor& output, const Tensor& labels) {
-  return cross_entropy(output.flatten(0, 1), labels.flatten());
+// For outputs [batch, classes, time].
+Tensor loss_of_channels(const Tensor& output, const Tensor& labels) {
+  return cross_entropy(output, labels);
 }
 
 Tensor squared_error(const Tensor& output, const Tensor& labels) {
@@ -79,14 +79,41 @@ TEST_CASE("evaluate with class weights gives the loss of the whole set, in any o
   }
 }
 
+TEST_CASE("evaluate with class weights takes a batch whose labels weigh nothing") {
+  const Tensor logits = tensor({std::log(3.0), 0.0}).expand({300, 2});
+  CHECK_THAT(score_of(logits, arange(300) >= 270, weighted_by(tensor({0.0, 9.0}))).loss,
+             WithinRel(std::log(4.0), 1e-6));
+}
+
 TEST_CASE("accuracy finds the classes of a sequence, on the second axis or the last") {
   manual_seed(1);
   const Index steps = GENERATE(1, 4, 8);
   const Tensor labels = randint(0, 4, {200, steps});
   const Tensor scores = one_hot(labels, 4, DType::f32);
   scores.slice(0, 0, 50) *= -1;
-  CHECK(score_of(scores, labels, loss_of_steps).accuracy == 0.75);
-  CHECK(score_of(scores.transpose(), labels, default_loss).accuracy == 0.75);
+  CHECK(score_of(scores, labels, sequence_loss).accuracy == 0.75);
+  CHECK(score_of(scores.transpose(), labels, loss_of_channels).accuracy == 0.75);
+}
+
+TEST_CASE("the default loss finds the classes of a sequence, or refuses to guess") {
+  // At each of 3 steps, class 0 of 2 gets the probability 3/4. Two labels in three are 0.
+  const Tensor logits = tensor({std::log(3.0), 0.0}).expand({5, 3, 2});
+  const Tensor labels = tensor({0, 1, 0}).expand({5, 3});
+  for (const Tensor& output : {logits, logits.transpose()}) {
+    const auto [loss, accuracy] = score_of(output, labels, default_loss);
+    CHECK_THAT(loss, WithinRel((2 * std::log(4.0 / 3) + std::log(4.0)) / 3, 1e-6));
+    CHECK_THAT(accuracy, WithinRel(2.0 / 3, 1e-12));
+  }
+  CHECK_THROWS_WITH(default_loss(logits.slice(1, 0, 2), labels.slice(1, 0, 2)),
+                    mentions("[5, 2, 2] could be"));
+  CHECK_THROWS_WITH(sequence_loss(logits.transpose(), labels), mentions("[5, 2, 3] and [5, 3]"));
+}
+
+TEST_CASE("the default loss takes values over time, and broadcasts none") {
+  const Tensor values = arange(9).reshape({1, 3, 3}).to(DType::f64);
+  CHECK_THAT(default_loss(values, zeros_like(values)).item(), WithinRel(204.0 / 9, 1e-12));
+  CHECK(default_loss(values.slice(2, 0, 1), zeros({1, 3})).item() == (0 + 9 + 36) / 3.0);
+  CHECK_THROWS_WITH(default_loss(values, zeros({1, 3})), mentions("[1, 3, 3]"));
 }
 
 TEST_CASE("fit trains and scores a model of sequences") {
@@ -95,8 +122,7 @@ TEST_CASE("fit trains and scores a model of sequences") {
   const Dataset data(one_hot(labels, 4, DType::f32), labels);
   nn::Linear model(eye(4));
   optim::Sgd optimizer(model.parameters());
-  CHECK(fit(model, optimizer, data, {.loss = loss_of_steps, .validation = data})
-            .kept.validation.accuracy == 1);
+  CHECK(fit(model, optimizer, data, {.validation = data}).kept.validation.accuracy == 1);
 }
 
 TEST_CASE("a probability is read against one half, and a column of labels as a row") {

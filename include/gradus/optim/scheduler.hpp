@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <functional>
 #include <limits>
 #include <string>
@@ -10,12 +11,23 @@
 
 namespace gradus::optim {
 
+/// Text such as "cosine:warmup=2", whose lengths are in epochs. Or your own function from the steps
+/// taken to the factor on the rates, whose text is "custom".
+struct Schedule : std::string {
+  template <std::convertible_to<std::string_view> Text>
+  Schedule(const Text& text) : std::string(std::string_view(text)) {}
+
+  template <std::invocable<Index> Function>
+  Schedule(Function function) : std::string("custom"), factor(std::move(function)) {}
+
+  std::function<double(Index steps)> factor;  ///< empty for text
+};
+
 /// Scales an optimizer's learning rates as training goes on. Read the result with `optimizer.lr()`.
 /// The optimizer must outlive it.
 class Scheduler {
  public:
-  /// From text such as "cosine:warmup=2". Lengths in it are in epochs.
-  Scheduler(Optimizer& optimizer, std::string_view text, RunLength length);
+  Scheduler(Optimizer& optimizer, const Schedule& schedule, RunLength length);
 
   /// From your own function of the number of steps taken.
   Scheduler(Optimizer& optimizer, std::function<double(Index steps)> factor);
@@ -41,12 +53,12 @@ class Scheduler {
   };
 
  private:
-  template <class Schedule>
-  void use(const Schedule& schedule, RunLength length);
+  template <class Named>
+  void use(const Named& schedule, RunLength length);
   void apply() { optimizer_.set_lr_factor(factor_(state_)); }
 
   Optimizer& optimizer_;
-  std::string description_ = "custom";
+  std::string description_;
   std::function<double(const State&)> factor_;
   std::function<void(State&, double loss)> observe_;
   State state_;

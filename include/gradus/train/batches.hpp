@@ -11,15 +11,18 @@ struct BatchOptions {
   Index size = 128;
   bool shuffle = true;
 
-  /// With neither, each pass has a fresh order and augmentation, which follow `manual_seed`.
-  /// With either, these two alone decide them, and the other is 0.
+  /// With neither, each pass has a fresh order, augmentation and random numbers for a source, which
+  /// follow `manual_seed`. With either, these two alone decide them, and the other is 0.
   std::optional<std::uint64_t> seed = {};
   std::optional<Index> epoch = {};
 
   Augmentation augmentation = {};
   DType dtype = DType::f32;
 
-  bool is_random() const { return shuffle || augmentation.crop_padding != 0 || augmentation.flip; }
+  /// Whether two passes over the data may differ.
+  bool is_random(const Dataset& data) const {
+    return shuffle || augmentation.crop_padding != 0 || augmentation.flip || !data.is_in_memory();
+  }
 };
 
 /// The batches in an epoch. The last may be short. A single leftover sample joins the batch before
@@ -34,7 +37,8 @@ class Batches {
   explicit Batches(Dataset data, const BatchOptions& options = {});
 
   Index size() const { return steps_per_epoch(data_.size(), options_.size); }
-  Batch operator[](Index position) const;  ///< of the first pass
+  Batch operator[](Index position) const;        ///< of the first pass
+  MultiBatch multi_batch(Index position) const;  ///< the same, for several inputs or targets
 
   struct Iterator {
     Batch operator*() const { return (later_pass != nullptr ? *later_pass : *batches)[position]; }
@@ -53,11 +57,13 @@ class Batches {
   Iterator end() const { return {this, size()}; }
 
  private:
+  pool::Vector<Index> samples_of(Index position) const;
+
   Dataset data_;
   BatchOptions options_;
   std::shared_ptr<std::atomic<Index>> passes_;  // begun so far; null if they are all alike
   RandomStream stream_;
-  std::vector<Index> order_;
+  std::vector<Index> order_;  // only of shuffled samples in memory
 };
 
 }  // namespace gradus

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "gradus/io/safetensors.hpp"
-#include "gradus/optim/optimizer.hpp"
 #include "gradus/optim/probe.hpp"
+#include "gradus/optim/scheduler.hpp"
 #include "gradus/train/evaluate.hpp"
 #include "gradus/train/replicas.hpp"
 
@@ -28,6 +28,16 @@ struct EpochReport {
   Score test = {};
 };
 
+/// The validation score that early stopping follows, as in `{"f1", Monitor::highest}`.
+struct Monitor {
+  enum Best { lowest, highest };
+
+  Monitor(std::string score, Best which) : name(std::move(score)), best(which) {}
+
+  std::string name;  ///< "loss", "accuracy" or that of a metric
+  Best best;
+};
+
 struct FitOptions {
   Index epochs = 1;
   Index batch_size = 128;
@@ -37,17 +47,20 @@ struct FitOptions {
   /// does, and each run has its own. A run that goes on with a used optimizer repeats no order.
   std::optional<std::uint64_t> seed = {};
 
-  std::string schedule = "constant";
-  LossFunction loss = default_loss;
+  optim::Schedule schedule = "constant";  ///< text, or a function of the steps taken alone
+  Criterion loss = default_loss;
+  std::vector<Metric> metrics = {};  ///< for `validation` and `test`
   Augmentation augmentation = {};
 
   /// Scored after each epoch. Only `validation` ever steers the run.
   std::optional<Dataset> validation = {};
   std::optional<Dataset> test = {};
+  Index scoring_batch_size = 128;
 
-  /// If positive: stop after this many epochs with no better validation loss, and end with the
+  /// If positive: stop after this many epochs with no better validation score, and end with the
   /// best weights.
   Index patience = 0;
+  Monitor monitor = {"loss", Monitor::lowest};
 
   Index micro_batches = 1;  ///< runs each batch in this many parts and adds up their gradients
   double clip_norm = 0;     ///< 0 for no clipping
@@ -96,7 +109,8 @@ class Diverged : public Error {
   using Error::Error;
 };
 
-/// The training loop. It leaves the model in training mode.
+/// The training loop. It leaves the model in training mode. It calls the model's `forward_all` if
+/// there are several inputs or targets, or if the loss takes lists.
 FitResult fit(nn::Module& model, optim::Optimizer& optimizer, const Dataset& train,
               const FitOptions& options = {});
 

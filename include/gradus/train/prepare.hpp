@@ -18,7 +18,8 @@ enum class Repeats {
 };
 
 /// Holds out about `fraction` of each class, or of all rows where there are no classes. The choice
-/// depends on the samples alone, never on a seed or on their order.
+/// depends on the samples alone, never on a seed or on their order. The classes are those of the
+/// first target. A source is read through twice, and each part keeps its rows' numbers.
 Split hold_out(const Dataset& data, double fraction, Repeats repeats = Repeats::judged);
 
 struct SplitPositions {
