@@ -7,7 +7,6 @@ core_sources += files(
   'parameters.cpp',
   'registry.cpp',
   'rules.cpp',
-  'scheduler.cpp',
   'watch.cpp',
 )
-bookkeeping_sources += files('explained_step.cpp', 'traced.cpp')
+bookkeeping_sources += files('explained_step.cpp', 'scheduler.cpp', 'traced.cpp')
