@@ -12,6 +12,25 @@ namespace gradus {
 /// `nll_loss`. It may be called more than once a batch, and with made-up outputs.
 using LossFunction = std::function<Tensor(const Tensor& output, const Tensor& target)>;
 
+class Criterion;
+
+namespace detail {
+
+template <class Function, class Argument>
+concept Takes = std::invocable<Function&, const Argument&, const Argument&>;
+
+// A function of `TensorList`s takes single tensors too, so this is what tells it apart.
+template <class Function>
+concept TakesBraces = requires(Function function, const Tensor& x) {
+  function({x, x}, {x, x});
+};
+
+template <class Function>
+concept CriterionFunction =
+    !std::same_as<Function, Criterion> && (Takes<Function, Tensor> || Takes<Function, TensorList>);
+
+}  // namespace detail
+
 /// A loss or a metric: a function that returns a tensor or a number, in either of two forms.
 ///
 ///     (const Tensor& output, const Tensor& target)
@@ -20,22 +39,15 @@ using LossFunction = std::function<Tensor(const Tensor& output, const Tensor& ta
 /// A lambda whose parameters are `auto` is of the first.
 class Criterion {
  public:
-  template <class Function>
-  requires(!std::same_as<Function, Criterion> &&
-           (std::invocable<Function&, const Tensor&, const Tensor&> ||
-            std::invocable<Function&, const TensorList&, const TensorList&>))
-      Criterion(Function function) {
+  template <detail::CriterionFunction Function>
+  Criterion(Function function) {
     auto as_tensor = [function = std::move(function)](const auto& y, const auto& t) mutable {
       return Operand(function(y, t)).tensor();
     };
-    // A function of `TensorList`s would take single tensors too, but only it takes braces.
-    constexpr bool takes_braces = requires(const Tensor& x) {
-      function({x, x}, {x, x});
-    };
-    if constexpr (takes_braces || !std::invocable<Function&, const Tensor&, const Tensor&>) {
-      keep({.of_lists = std::move(as_tensor)});
-    } else {
+    if constexpr (detail::Takes<Function, Tensor> && !detail::TakesBraces<Function>) {
       keep({.of_pair = std::move(as_tensor)});
+    } else {
+      keep({.of_lists = std::move(as_tensor)});
     }
   }
 
