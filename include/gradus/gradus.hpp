@@ -1,6 +1,8 @@
 #pragma once
 
 // The whole core library. Eigen's maps are apart, in gradus/eigen.hpp.
+#include "gradus/autograd/capture.hpp"
+#include "gradus/autograd/grad.hpp"
 #include "gradus/autograd/gradcheck.hpp"
 #include "gradus/autograd/record.hpp"
 #include "gradus/io/weights.hpp"

@@ -93,6 +93,12 @@ Array Array::borrow(void* data, const Shape& shape, DType dtype) {
   return array;
 }
 
+void Array::refuse_reading(const char* reader) const {
+  throw_error(reader, ": the values of this tensor, of the shape ", shape_,
+              ", depend on the input, so a captured forward pass cannot read them; compute with "
+              "the library's ops, and choose between values with where()");
+}
+
 // An insertion sort by stride. Axes of one element, and broadcast ones, stay in their places.
 Dims Array::memory_order() const {
   Dims order = Dims::counting(dim());
@@ -132,7 +138,7 @@ Array Array::view(const Shape& shape, const Strides& strides, Index offset) cons
   Array array = *this;
   array.shape_ = shape;
   array.strides_ = strides;
-  array.data_ = data() + offset * byte_size(dtype_);
+  array.data_ = static_cast<std::byte*>(data_) + offset * byte_size(dtype_);
   return array;
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "array/launch.hpp"
 #include "array/walk.hpp"
-#include "gradus/runtime/parallel.hpp"
 #include "kernels/matmul.hpp"
 
 namespace gradus {
@@ -10,7 +10,8 @@ namespace {
 // Where the source and the dense target have different fastest axes, a walk would jump through one
 // of them. Small squares of those two axes stay in the cache, and are transposed in registers.
 template <class T>
-void copy_by_squares(const Runs& runs, Index across, const T* source, T* target) {
+void copy_by_squares(const Runs& runs, Index across, const T* source, T* target,
+                     Resources resources) {
   const Index down = runs.sizes.size() - 1;
   Strides target_strides = Strides::filled(down + 1, 1);
   for (Index axis = down; axis > 0; --axis) {
@@ -27,7 +28,7 @@ void copy_by_squares(const Runs& runs, Index across, const T* source, T* target)
   }
 
   const Index area = runs.sizes.product() / counts.product();
-  parallel_chunks(
+  resources.parallel_chunks(
       counts.product(), pieces_in(side * side, area), 3 * area, [&](Index first, Index count) {
         for (Index square = first; square < first + count; ++square) {
           kernels::Transpose<T> job{
@@ -54,7 +55,9 @@ bool copy_as_transposes(const Runs& runs, const Array& source, const Array& targ
                      source.dtype() == target.dtype() && is_floating(target.dtype());
   if (suits) {
     with_float_type(target.dtype(), [&]<class T>(T) {
-      copy_by_squares(runs, across, source.data<T>(), target.data<T>());
+      launch({&target}, {&source}, [=](Resources resources, T* to, const T* from) {
+        copy_by_squares(runs, across, from, to, resources);
+      });
     });
   }
   return suits;
@@ -67,21 +70,29 @@ void Array::copy_from(const Array& source) const {
   const Dims order = memory_order();
   const Walk from(safe.broadcast_to(shape_), order, dtype_);
   const Walk to(*this, order, dtype_);
-  if (numel() == 0 || (to.in_place(0) != nullptr && copy_as_transposes(from.runs(), safe, *this))) {
+  if (numel() == 0 || (to.is_direct() && copy_as_transposes(from.runs(), safe, *this))) {
     return;
   }
-  parallel_chunks(numel(), block_elements, 2, [&](Index first, Index count) {
-    const Storage buffer(count * byte_size(dtype_));
-    std::byte* place = to.in_place(first);
-    to.write(first, count, from.read(first, count, place != nullptr ? place : buffer.data));
-  });
+  launch({this}, {&safe},
+         [from, to, total = numel(), size = byte_size(dtype_)](
+             Resources resources, std::byte* target, const std::byte* values) {
+           resources.parallel_chunks(total, block_elements, 2, [&](Index first, Index count) {
+             const WorkingMemory buffer(count * size, resources);
+             std::byte* place = to.place(target, first, buffer.data());
+             to.write(target, first, count, from.read(values, first, count, place));
+           });
+         });
 }
 
 void Array::fill(double value) const {
-  if (numel() == 1 && is_floating(dtype_)) {  // every number in a formula comes this way
-    return with_float_type(dtype_, [&]<class T>(T) { *data<T>() = static_cast<T>(value); });
+  if (numel() != 1 || !is_floating(dtype_)) {
+    return copy_from(full({}, value, DType::f64));
   }
-  copy_from(borrow(&value, {}, DType::f64));
+  with_float_type(dtype_, [&]<class T>(T) {
+    launch({this}, {nullptr}, [value](Resources /*resources*/, T* element, const T* /*none*/) {
+      *element = static_cast<T>(value);
+    });
+  });
 }
 
 }  // namespace gradus

@@ -2,7 +2,9 @@ core_sources += files(
   'array.cpp',
   'copy.cpp',
   'dims.cpp',
-  'elementwise.cpp',
+  'launch.cpp',
+  'map.cpp',
+  'product.cpp',
   'reduce.cpp',
   'walk.cpp',
 )

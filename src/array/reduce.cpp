@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "array/launch.hpp"
+
 namespace gradus {
 namespace {
 
@@ -33,8 +35,10 @@ Array fold_to_shape(Fold fold, const Array& array, const Shape& shape) {
       folded = Array::empty(smaller, in.dtype(), order);
       with_type(in.dtype(), [&]<class Element>(Element) {
         using T = std::conditional_t<std::is_same_v<Element, bool>, std::uint8_t, Element>;
-        kernels::run(kernels::Reduce<T>{fold, outer, length, folded.numel() / outer, in.data<T>(),
-                                        folded.data<T>()});
+        launch({&folded}, {&in},
+               [=, inner = folded.numel() / outer](Resources resources, T* y, const T* x) {
+                 kernels::run(kernels::Reduce<T>{fold, outer, length, inner, x, y, resources});
+               });
       });
     }
     outer *= i < order.size() ? smaller[order[i]] : 1;
@@ -46,8 +50,10 @@ Array find_extreme(Fold fold, const Array& matrix) {
   const Array rows = as_arithmetic(matrix).contiguous();
   Array positions = Array::empty({rows.shape()[0]}, DType::i64);
   with_arithmetic_type(rows.dtype(), [&]<class T>(T) {
-    kernels::run(kernels::FindExtreme<T>{fold, positions.numel(), rows.shape()[1], rows.data<T>(),
-                                         positions.data<Index>()});
+    launch({&positions}, {&rows},
+           [fold, shape = rows.shape()](Resources resources, Index* y, const T* x) {
+             kernels::run(kernels::FindExtreme<T>{fold, shape[0], shape[1], x, y, resources});
+           });
   });
   return positions;
 }

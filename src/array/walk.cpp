@@ -1,6 +1,7 @@
 #include "array/walk.hpp"
 
 #include <algorithm>
+
 #include "kernels/convert.hpp"
 
 namespace gradus {
@@ -45,20 +46,20 @@ Runs merge_axes(const Array& array, const Dims& order) {
 }
 
 Array safe_from_writes_to(const Array& target, const Array& source) {
-  const bool apart =
-      target.numel() == 0 || source.data() >= end_of(target) || target.data() >= end_of(source);
+  const bool apart = target.is_sealed() || source.is_sealed() ||  // an op's result is new
+                     target.numel() == 0 || source.data() >= end_of(target) ||
+                     target.data() >= end_of(source);
   const bool same = !apart && source.data() == target.data() && source.dtype() == target.dtype() &&
                     source.has_layout_of(target);
   return apart || same ? source : source.clone();
 }
 
 Walk::Walk(const Array& array, const Dims& order, DType dtype)
-    : data_(array.data()),
-      runs_(merge_axes(array, order)),
+    : runs_(merge_axes(array, order)),
       stored_(array.dtype()),
       shown_(dtype),
       stored_size_(byte_size(stored_)),
-      direct_(stored_ == shown_ && runs_.sizes.size() == 1 && runs_.strides[0] == 1) {}
+      is_direct_(stored_ == shown_ && runs_.sizes.size() == 1 && runs_.strides[0] == 1) {}
 
 // Calls `visit(offset in the array, elements done, length)` for each piece of the fastest axis.
 template <class Visit>
@@ -87,14 +88,15 @@ void Walk::for_each_run(Index first, Index count, const Visit& visit) const {
   }
 }
 
-const std::byte* Walk::read(Index first, Index count, std::byte* buffer) const {
-  if (direct_) {
-    return in_place(first);
+const std::byte* Walk::read(const std::byte* data, Index first, Index count,
+                            std::byte* buffer) const {
+  if (is_direct_) {
+    return data + first * stored_size_;
   }
   with_type(stored_, [&]<class From>(From) {
     with_type(shown_, [&]<class To>(To) {
       for_each_run(first, count, [&](Index offset, Index done, Index length) {
-        convert_run(reinterpret_cast<const From*>(data_) + offset, runs_.strides.back(),
+        convert_run(reinterpret_cast<const From*>(data) + offset, runs_.strides.back(),
                     reinterpret_cast<To*>(buffer) + done, 1, length);
       });
     });
@@ -102,15 +104,15 @@ const std::byte* Walk::read(Index first, Index count, std::byte* buffer) const {
   return buffer;
 }
 
-void Walk::write(Index first, Index count, const std::byte* values) const {
-  if (values == in_place(first)) {
+void Walk::write(std::byte* data, Index first, Index count, const std::byte* values) const {
+  if (values == place(data, first, nullptr)) {
     return;
   }
   with_type(shown_, [&]<class From>(From) {
     with_type(stored_, [&]<class To>(To) {
       for_each_run(first, count, [&](Index offset, Index done, Index length) {
         convert_run(reinterpret_cast<const From*>(values) + done, 1,
-                    reinterpret_cast<To*>(data_) + offset, runs_.strides.back(), length);
+                    reinterpret_cast<To*>(data) + offset, runs_.strides.back(), length);
       });
     });
   });

@@ -30,25 +30,29 @@ class Walk {
 
   const Runs& runs() const { return runs_; }
 
-  // Where the elements from `first` on lie side by side with the right type, or null.
-  std::byte* in_place(Index first) const {
-    return direct_ ? data_ + first * stored_size_ : nullptr;
+  // Whether the elements lie side by side, with the right type.
+  bool is_direct() const { return is_direct_; }
+
+  // The calls below are for a launch, and so are told the array's first element, `data`.
+
+  // Where the elements from `first` on are, if the walk is direct. Otherwise `buffer`.
+  std::byte* place(std::byte* data, Index first, std::byte* buffer) const {
+    return is_direct_ ? data + first * stored_size_ : buffer;
   }
 
   // Elements [first, first + count): in place, or copied to `buffer`.
-  const std::byte* read(Index first, Index count, std::byte* buffer) const;
-  void write(Index first, Index count, const std::byte* values) const;
+  const std::byte* read(const std::byte* data, Index first, Index count, std::byte* buffer) const;
+  void write(std::byte* data, Index first, Index count, const std::byte* values) const;
 
  private:
   template <class Visit>
   void for_each_run(Index first, Index count, const Visit& visit) const;
 
-  std::byte* data_ = nullptr;
   Runs runs_;
   DType stored_ = DType::f32;
   DType shown_ = DType::f32;
   Index stored_size_ = 0;
-  bool direct_ = true;
+  bool is_direct_ = true;
 };
 
 }  // namespace gradus

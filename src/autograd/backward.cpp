@@ -1,99 +1,138 @@
 // The backward pass. It takes the waiting node of the highest rank, whose gradient must therefore
 // be complete. Leaves come last, so an error changes none of them.
-#include <algorithm>
+#include "autograd/backward.hpp"
 
-#include "array/elementwise.hpp"
-#include "array/reduce.hpp"
-#include "autograd/node.hpp"
+#include <algorithm>
 
 namespace gradus {
 namespace {
 
-void add_in_place(const Array& total, const Array& term) {
-  apply_into(total, Arithmetic::add, total.dtype(), {&total, &term});
+bool has_changed(const Node::Value& value) {
+  return value.stamp.is_outdated();
 }
 
-void send(const std::shared_ptr<Node>& node, const Array& gradient, Waiting& waiting) {
-  auto& [waiting_node, total] = waiting.entries[node->rank];
-  if (!total.defined()) {
-    waiting_node = node;
-    total = gradient;
-  } else if (total.is_exclusive() && total.is_dense()) {
-    add_in_place(total, gradient);
-  } else {
-    total = apply("backward", Arithmetic::add, total.dtype(), {&total, &gradient});
-  }
-}
-
-void keep_gradient(Node& node, const Array& gradient) {
-  const std::lock_guard lock(node.grad_lock);
-  if (node.grad.defined()) {
-    add_in_place(node.grad.array(), gradient);
-    node.grad.array().mark_changed();
-  } else if (node.is_leaf() && gradient.is_exclusive() && gradient.has_order(node.grad_order)) {
-    node.grad = gradient;
-  } else {
-    node.grad = Array::empty(node.shape, node.dtype, node.grad_order);
-    node.grad.array().copy_from(gradient);
-  }
+// As by a module's `to`, which gives each handle of a parameter other values.
+bool was_replaced(const Node::Value& value) {
+  return value.kept.defined() && !value.stamp.is_of(value.kept.array());
 }
 
 void check_can_run(const Node& node) {
-  throw_unless(node.backward != nullptr, "backward: an earlier backward freed this graph (at ",
-               node.op, "); call backward({}, true) to retain it, or detach() what is reused");
-  const bool changed = node.output.changed() ||
-                       std::any_of(node.inputs.begin(), node.inputs.end(),
-                                   [](const Node::Input& input) { return input.values.changed(); });
-  throw_unless(!changed, "backward: an input or the result of ", node.op,
+  throw_unless(node.op != nullptr, "backward: an earlier backward freed this graph (at ", node.name,
+               "); call backward({}, true) to retain it, or detach() what is reused");
+  const bool changed = has_changed(node.output) ||
+                       std::any_of(node.inputs.begin(), node.inputs.end(), has_changed) ||
+                       std::any_of(node.several.begin(), node.several.end(), has_changed);
+  throw_unless(!changed, "backward: an input or the result of ", node.name,
                " was changed in place (by an optimizer step, a load or an edit) after the forward "
                "pass; run the forward pass again");
-}
-
-void visit(Node& node, Array gradient, bool retain_graph, Waiting& waiting) {
-  if (node.keeps_grad) {
-    keep_gradient(node, gradient);
-  }
-  if (node.is_leaf()) {
-    return;
-  }
-  check_can_run(node);
-  InputGradients inputs(node, waiting);
-  (*node.backward)(std::move(gradient), inputs);
-  if (!retain_graph) {
-    node.backward = nullptr;
-    node.inputs.clear();
+  if (std::any_of(node.inputs.begin(), node.inputs.end(), was_replaced)) {
+    refuse_converted_input(node);
   }
 }
 
-bool broadcasts_to(const Shape& small, const Shape& large) {
-  return small.size() <= large.size() &&
-         std::equal(small.begin(), small.end(), large.end() - small.size(),
-                    [](Index a, Index b) { return a == 1 || a == b; });
-}
+// The pass of `Tensor::backward`: it adds to each `grad()`, and frees the history behind it.
+class IntoLeaves final : public BackwardPass {
+ public:
+  explicit IntoLeaves(bool retain_graph) : retain_graph_(retain_graph) {}
+
+  bool wants(const Node& /*node*/) const override { return true; }
+
+ private:
+  bool receive(Node& node, const Tensor& gradient) override {
+    if (node.keeps_grad) {
+      const std::lock_guard lock(node.grad_lock);
+      if (node.grad.defined()) {
+        add_in_place(node.grad.array(), gradient.array());
+        node.grad.array().mark_changed();
+      } else if (node.is_leaf()) {
+        node.grad = owned(gradient, node.grad_order);
+      } else {  // it goes on through the op
+        node.grad = owned(gradient.array().clone(), node.grad_order);
+      }
+    }
+    return !node.is_leaf();
+  }
+
+  // The parts of a split may each have a backward pass of their own, and their op holds no memory.
+  void leave(Node& node) override {
+    const bool stays = !node.several.empty() && node.op->keeps == Keep::nothing;
+    if (!retain_graph_ && !stays) {
+      node.op = nullptr;
+      node.inputs.clear();
+      node.output.kept = {};
+      node.several.clear();
+    }
+  }
+
+  bool retain_graph_;
+};
 
 }  // namespace
 
-bool InputGradients::needs(std::size_t input) const {
-  throw_unless(input < node_.inputs.size(), node_.op, ": there is no input ", input,
-               "; the op recorded ", node_.inputs.size());
-  return node_.inputs[input].node != nullptr;
+void refuse_converted_input(const Node& node) {
+  throw_error("backward: an input of ", node.name,
+              " was frozen or converted after the forward pass (by freeze, requires_grad_ or a "
+              "module's to); run the forward pass again");
 }
 
-void InputGradients::add(std::size_t input, const Tensor& gradient) {
-  if (!needs(input)) {
-    return;
+void BackwardPass::run(const Tensor& result, const Tensor& seed) {
+  gradient_of(result.node()).add(sum_to(seed, result.shape(), result.dtype()));
+  while (!waiting_.empty()) {
+    visit(waiting_.extract(waiting_.begin()).mapped());
   }
-  const std::shared_ptr<Node>& target = node_.inputs[input].node;
-  throw_unless(!target->abandoned, "backward: an input of ", node_.op,
-               " was frozen or converted after the forward pass (by freeze, requires_grad_ or a "
-               "module's to); run the forward pass again");
-  if (gradient.shape() == target->shape) {
-    return send(target, gradient.array().to(target->dtype), waiting_);
+}
+
+void BackwardPass::visit(Waiting& next) {
+  Node& node = *next.node;
+  if (!next.several.empty()) {
+    std::vector<Tensor> dy;
+    for (const Node::Output& output : node.several) {
+      const Tensor sum = next.several[dy.size()].take(output.shape);
+      dy.push_back(sum.defined() ? sum
+                                 : Array::full({}, 0, output.dtype).broadcast_to(output.shape));
+    }
+    return differentiate(next.node, dy);
   }
-  throw_unless(broadcasts_to(target->shape, gradient.shape()), node_.op, ": input ", input,
-               " has the shape ", target->shape, ", but its gradient has ", gradient.shape());
-  send(target, fold_to_shape(Fold::sum, gradient.array(), target->shape).to(target->dtype),
-       waiting_);
+  const Tensor dy = next.gradient.take(node.output.shape);
+  if (receive(node, dy)) {
+    differentiate(next.node, {&dy, 1});
+  }
+}
+
+void BackwardPass::differentiate(const std::shared_ptr<Node>& node, std::span<const Tensor> dy) {
+  check_can_run(*node);
+  if (node->position < 0) {
+    Backward pass(node, *this, dy);
+    node->op->backward(pass);
+  } else {
+    const std::shared_ptr<Node>& shared = node->inputs[0].node;
+    if (shared->op == nullptr) {
+      check_can_run(*shared);
+    }
+    pool::Vector<GradientSum>& sums = waiting_for(shared).several;
+    sums.resize(shared->several.size());
+    sums[node->position].add(dy[0]);
+  }
+  leave(*node);
+}
+
+BackwardPass::Waiting& BackwardPass::waiting_for(const std::shared_ptr<Node>& node) {
+  Waiting& waiting = waiting_[node->rank];
+  waiting.node = node;
+  return waiting;
+}
+
+GradientSum& BackwardPass::gradient_of(const std::shared_ptr<Node>& node) {
+  return waiting_for(node).gradient;
+}
+
+Tensor owned(const Tensor& gradient, const Dims& order) {
+  if (is_unshared(gradient) && gradient.array().has_order(order)) {
+    return gradient;
+  }
+  const Array copy = Array::empty(gradient.shape(), gradient.dtype(), order);
+  copy.copy_from(gradient.array());
+  return copy;
 }
 
 void Tensor::backward(const Tensor& gradient, bool retain_graph) const {
@@ -108,13 +147,8 @@ void Tensor::backward(const Tensor& gradient, bool retain_graph) const {
                  shape(), "; take its sum() or mean(), or pass a gradient");
   }
   const NoGrad no_grad;
-  Waiting waiting;
-  send(node(), gradient.defined() ? gradient.array().to(dtype()) : Array::full(shape(), 1, dtype()),
-       waiting);
-  while (!waiting.entries.empty()) {
-    Waiting::Entry next = std::move(waiting.entries.extract(waiting.entries.begin()).mapped());
-    visit(*next.node, std::move(next.gradient), retain_graph, waiting);
-  }
+  IntoLeaves(retain_graph)
+      .run(*this, gradient.defined() ? gradient : Array::full(shape(), 1, dtype()));
 }
 
 }  // namespace gradus

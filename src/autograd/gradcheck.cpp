@@ -31,8 +31,7 @@ GradcheckResult gradcheck(const std::function<Tensor(const std::vector<Tensor>&)
   if (result.requires_grad()) {
     result.backward(Array::borrow(weights.data(), result.shape(), DType::f64));
   }
-  const auto weighted_result = [&] {
-    const NoGrad no_grad;
+  const auto weighted_result = [&] {  // with a history, since the function may call `grad`
     const std::vector<double> values = call().to_vector<double>();
     return std::inner_product(values.begin(), values.end(), weights.begin(), 0.0);
   };

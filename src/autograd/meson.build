@@ -1,7 +1,8 @@
 core_sources += files(
+  'apply.cpp',
   'backward.cpp',
-  'gradcheck.cpp',
-  'record.cpp',
-  'state_dict.cpp',
+  'derivative.cpp',
+  'gradient_sum.cpp',
   'tensor.cpp',
 )
+bookkeeping_sources += files('capture.cpp', 'grad.cpp', 'gradcheck.cpp', 'state_dict.cpp')

@@ -1,23 +1,25 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 
-#include "gradus/autograd/record.hpp"
-#include "gradus/runtime/memory.hpp"
+#include "gradus/autograd/apply.hpp"
 
 namespace gradus {
 
 // Notices an edit to an array without keeping its memory alive.
-class Watch {
+class EditStamp {
  public:
-  Watch() = default;
-  explicit Watch(const Array& array)
+  EditStamp() = default;
+  explicit EditStamp(const Array& array)
       : storage_(array.storage()), version_(array.storage()->version) {}
 
-  bool changed() const {
+  bool is_outdated() const {
     const std::shared_ptr<Storage> storage = storage_.lock();
     return storage != nullptr && storage->version != version_;
+  }
+
+  bool is_of(const Array& array) const {
+    return !storage_.owner_before(array.storage()) && !array.storage().owner_before(storage_);
   }
 
  private:
@@ -25,34 +27,45 @@ class Watch {
   Index version_ = 0;
 };
 
-// A tensor's place in the graph. Edges point from results to inputs, so a graph lives exactly as
-// long as one of its results does.
+// A tensor's place in the history. Edges point from results to inputs, so a history lives exactly
+// as long as one of its results does.
+//
+// An op with several outputs has a node that belongs to no tensor. Each output has one more, whose
+// only input is that node.
 struct Node {
-  struct Input {
+  struct Value {
+    EditStamp stamp;
+    Tensor kept;  // undefined unless the derivative reads it
+  };
+
+  struct Input : Value {
     std::shared_ptr<Node> node;  // null if that input needs no gradient
-    Watch values;
+  };
+
+  struct Output : Value {
+    Shape shape;
+    DType dtype;
   };
 
   // With no op, it is a leaf.
-  explicit Node(const Array& values, const char* op = nullptr);
+  explicit Node(std::shared_ptr<const Op> made_by = nullptr);
   ~Node();
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
 
-  bool is_leaf() const { return op == nullptr; }
-
-  Shape shape;
-  DType dtype;
+  bool is_leaf() const { return rank < 0; }
 
   // Ops count up from 1 as they are recorded, and leaves down from -1. So a node's rank is above
   // those of all its inputs.
   Index rank;
 
-  // The op that made the tensor.
-  const char* op;
+  const char* name;
+  std::shared_ptr<const Op> op;  // null once a backward pass has freed it
   pool::Vector<Input> inputs;
-  Watch output;
-  std::shared_ptr<detail::Backward> backward;
+  Output output;                 // a kept one has no history, or the node would own itself
+  pool::Vector<Output> several;  // in the place of `output`
+  Index position = -1;           // among its input's several outputs, if it is one of them
+
   // Leaves keep their gradient, laid out like their values so that optimizers read both in step.
   bool keeps_grad = false;
   Dims grad_order;
@@ -61,14 +74,28 @@ struct Node {
   std::mutex grad_lock;    // several threads may run backward through one model
 };
 
-// The nodes that a backward pass has yet to visit, by rank, with their gradients so far.
-struct Waiting {
-  struct Entry {
-    std::shared_ptr<Node> node;
-    Array gradient;
-  };
+constexpr bool includes(Keep kept, Keep part) {
+  return (kept | part) == kept;
+}
 
-  std::map<Index, Entry, std::greater<>, pool::Allocator<std::pair<const Index, Entry>>> entries;
+constexpr Keep keep_input(std::size_t position) {
+  constexpr Keep first_two[] = {Keep::first_input, Keep::second_input};
+  return position < 2 ? first_two[position] : Keep::later_inputs;
+}
+
+// One output of an op with several, with its history.
+Tensor one_of_several(const std::shared_ptr<Node>& shared, Index position, const Array& values);
+
+// Turns the recording of history on or off, on the calling thread, while it exists.
+class GradMode {
+ public:
+  explicit GradMode(bool enabled);
+  ~GradMode();
+  GradMode(const GradMode&) = delete;
+  GradMode& operator=(const GradMode&) = delete;
+
+ private:
+  bool was_enabled_;
 };
 
 }  // namespace gradus

@@ -15,6 +15,12 @@ NoGrad::~NoGrad() {
   grad_enabled = was_enabled_;
 }
 
+GradMode::GradMode(bool enabled) : was_enabled_(std::exchange(grad_enabled, enabled)) {}
+
+GradMode::~GradMode() {
+  grad_enabled = was_enabled_;
+}
+
 bool is_grad_enabled() {
   return grad_enabled;
 }
@@ -38,7 +44,9 @@ Tensor Tensor::requires_grad_(bool wanted) const {
   } else if (!requires_grad()) {
     throw_unless(is_floating(dtype()), "requires_grad_: the tensor must be f32 or f64, but it is ",
                  dtype());
-    state().node = pool::make_shared<Node>(array());
+    state().node = pool::make_shared<Node>();
+    node()->output.shape = shape();
+    node()->output.dtype = dtype();
     retain_grad();
   }
   return *this;

@@ -1,4 +1,5 @@
-#include "kernels/elementwise.hpp"
+#include "kernels/arithmetic.hpp"
+
 #include "kernels/simd/maps.hpp"
 
 namespace gradus::kernels {
@@ -30,6 +31,9 @@ void ApplyArithmetic<T>::run() const {
       break;
     case Arithmetic::multiply:
       out = a * b;
+      break;
+    case Arithmetic::square:
+      out = a * a;
       break;
     case Arithmetic::divide:
       out = a / b;
@@ -74,19 +78,25 @@ void ApplyArithmetic<T>::run() const {
     case Arithmetic::product:
       out = a * b * c;
       break;
+    case Arithmetic::cube:
+      out = a * a * a;
+      break;
     case Arithmetic::weigh:
       assign_choice(out, a == zero, a, a * b);
-      break;
-    case Arithmetic::times_sign:
-      out = a * b.unaryExpr(sign);
       break;
     case Arithmetic::relu:
       out = a.unaryExpr([](T x) -> T { return x < 0 ? 0 : x; });
       break;
+    case Arithmetic::leaky_relu:
+      assign_choice(out, a > zero, a, a * b);
+      break;
+    case Arithmetic::abs_backward:
+      out = a.binaryExpr(b, [=](T dy, T x) -> T { return dy * sign(x); });
+      break;
     case Arithmetic::relu_backward:
       out = a.binaryExpr(b, [](T dy, T y) -> T { return y <= 0 ? 0 : dy; });
       break;
-    case Arithmetic::leaky_relu:
+    case Arithmetic::leaky_relu_backward:
       assign_choice(out, b > zero, a, a * c);
       break;
   }

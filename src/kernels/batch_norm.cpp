@@ -14,9 +14,9 @@ Index block_rows(Index channels) {
 
 // Calls `visit(block, channel, count, offset of the first packet, rows)`.
 template <class T, class Visit>
-void for_each_strip(Index rows, Index channels, const Visit& visit) {
+void for_each_strip(Index rows, Index channels, Resources resources, const Visit& visit) {
   const Index block = block_rows(channels);
-  parallel_chunks(rows, block, 3 * channels, [&](Index first, Index height) {
+  resources.parallel_chunks(rows, block, 3 * channels, [&](Index first, Index height) {
     const Visit local = visit;  // a copy that no store can change
     for_each_packet<T>(channels, [&](Index channel, Index count) {
       local(first / block, channel, count, first * channels + channel, height);
@@ -50,7 +50,7 @@ void ChannelMoments<T>::run() const {
   T* const origins = sums.data();
   T* const distances = origins + blocks * channels;
   T* const squares = distances + blocks * channels;
-  for_each_strip<T>(rows, channels,
+  for_each_strip<T>(rows, channels, {},
                     [=, *this](Index index, Index channel, Index count, Index at, Index height) {
                       const Index sampled = std::min<Index>(height, 16);
                       Packet<T> origin{};
@@ -92,7 +92,7 @@ void ChannelMoments<T>::run() const {
 template <class T>
 template <Isa>
 void BatchNorm<T>::run() const {
-  for_each_strip<T>(of.rows, of.channels,
+  for_each_strip<T>(of.rows, of.channels, resources,
                     [*this](Index /*block*/, Index channel, Index count, Index at, Index height) {
                       const Affine<T> affine(of, channel, count);
                       for (Index row = 0; row < height; ++row, at += of.channels) {
@@ -115,7 +115,7 @@ void BatchNormBackward<T>::run() const {
   T* const bias_sums = sums.data();
   T* const weight_sums = bias_sums + blocks * of.channels;
 
-  for_each_strip<T>(of.rows, of.channels,
+  for_each_strip<T>(of.rows, of.channels, {},
                     [=, *this](Index block, Index channel, Index count, Index at, Index height) {
                       const Affine<T> affine(of, channel, count);
                       Packet<T> bias_sum{};
@@ -144,7 +144,7 @@ void BatchNormBackward<T>::run() const {
 
   const T share = batch_statistics ? 1 / static_cast<T>(of.rows) : 0;
   for_each_strip<T>(
-      of.rows, of.channels,
+      of.rows, of.channels, {},
       [=, *this](Index /*block*/, Index channel, Index count, Index at, Index height) {
         const Affine<T> affine(of, channel, count);
         const Packet<T> offset = share * load(dbias + channel, count);

@@ -33,6 +33,7 @@ struct BatchNorm {
   Normalization<T> of;
   const T* residual;  // may be null
   T* y;
+  Resources resources = {};
 
   template <Isa>
   void run() const;

@@ -7,7 +7,7 @@
 // `finish_weight_gradient` turns into the real thing.
 #include "kernels/convolution.hpp"
 
-#include "kernels/elementwise.hpp"
+#include "kernels/arithmetic.hpp"
 #include "kernels/pooling.hpp"
 #include "kernels/reduce.hpp"
 #include "kernels/simd/depthwise_convolution.hpp"

@@ -1,6 +1,7 @@
+#include "kernels/functions.hpp"
+
 #include <numbers>
 
-#include "kernels/elementwise.hpp"
 #include "kernels/simd/series.hpp"
 
 #include <unsupported/Eigen/SpecialFunctions>
@@ -61,8 +62,8 @@ void sine(Out<float> out, const In<float>& x, bool cosine) {
 }
 
 template <class T>
-void tangent(Out<T> out, const In<T>& x) {
-  const Scratch<T> cosines(x.size());
+void tangent(Out<T> out, const In<T>& x, Resources resources) {
+  const Scratch<T> cosines(x.size(), resources);
   sine(vector(cosines.data(), x.size()), x, true);
   sine(out, x, false);
   out /= vector(cosines.data(), x.size());
@@ -86,13 +87,13 @@ auto error_function(const Expression& x) {
   }
 }
 
-void power(Out<double> out, const In<double>& x, const In<double>& y) {
+void power(Out<double> out, const In<double>& x, const In<double>& y, Resources /*resources*/) {
   out = x.binaryExpr(y, [](double base, double exponent) { return std::pow(base, exponent); });
 }
 
 // exp(y log x), which in double has digits to spare.
-void power(Out<float> out, const In<float>& x, const In<float>& y) {
-  const Scratch<double> buffer(x.size());
+void power(Out<float> out, const In<float>& x, const In<float>& y, Resources resources) {
+  const Scratch<double> buffer(x.size(), resources);
   auto wide = vector(buffer.data(), x.size());
   wide = x.cast<double>();
   wide = wide.log();
@@ -132,6 +133,9 @@ void ApplyFunction<T>::run() const {
   const auto a = vector(values.a, values.count);
   const auto b = vector(values.b, values.count);
   const auto c = vector(values.c, values.count);
+  const auto& dy = a;  // what the derivatives call their operands
+  const auto& x = b;
+  const auto& y = b;
   constexpr T zero = 0;
   constexpr T half = 0.5;
   constexpr T one = 1;
@@ -177,7 +181,7 @@ void ApplyFunction<T>::run() const {
       sine(out, a, true);
       break;
     case Function::tan:
-      tangent(out, a);
+      tangent(out, a, resources);
       break;
     case Function::atan:
       arctangent(out, a);
@@ -186,53 +190,53 @@ void ApplyFunction<T>::run() const {
       out = error_function(a);
       break;
     case Function::pow:
-      power(out, a, b);
+      power(out, a, b, resources);
       break;
     case Function::tanh:
       out = a.tanh();
       break;
-    case Function::tanh_backward:
-      out = a * (one - b.square());
-      break;
     case Function::sigmoid:
       out = sigmoid(a);
-      break;
-    case Function::sigmoid_backward:
-      out = a * b * (one - b);
       break;
     case Function::gelu:
       out = a * normal_cdf(a);
       break;
-    case Function::gelu_backward:
-      out = a * (normal_cdf(b) + b * normal_peak * (-half * b.square()).exp());
-      break;
     case Function::silu:
       out = a * sigmoid(a);
       break;
-    case Function::silu_backward:
-      out = sigmoid(b);
-      out = a * out * (one + b * (one - out));
-      break;
     case Function::softplus:  // in a form that cannot overflow
       out = a.max(zero) + (-a.abs()).exp().log1p();
-      break;
-    case Function::logistic_loss:
-      logistic_loss(out, a, b, c);
-      break;
-    case Function::logistic_loss_slope:
-      out = (b + c) * sigmoid(a) - b;
-      break;
-    case Function::huber:
-      out = a.abs().min(b);
-      out *= a.abs() - half * out;
       break;
     case Function::elu:
       exponential_less_one(out, a);
       assign_choice(out, a > zero, a, b * out);
       break;
+    case Function::huber:
+      out = a.abs().min(b);
+      out *= a.abs() - half * out;
+      break;
+    case Function::logistic_loss:
+      logistic_loss(out, a, b, c);
+      break;
+    case Function::tanh_backward:
+      out = dy * (one - y.square());
+      break;
+    case Function::sigmoid_backward:
+      out = dy * y * (one - y);
+      break;
+    case Function::gelu_backward:
+      out = dy * (normal_cdf(x) + x * normal_peak * (-half * x.square()).exp());
+      break;
+    case Function::silu_backward:
+      out = sigmoid(x);
+      out = dy * out * (one + x * (one - out));
+      break;
     case Function::elu_backward:
-      out = a * c * b.exp();
-      assign_choice(out, b > zero, a, out);
+      out = dy * c * x.exp();
+      assign_choice(out, x > zero, dy, out);
+      break;
+    case Function::logistic_loss_slope:
+      out = (b + c) * sigmoid(a) - b;
       break;
   }
 }

@@ -2,9 +2,11 @@
 
 #include "gradus/runtime/index.hpp"
 #include "gradus/runtime/isa.hpp"
+#include "runtime/resources.hpp"
 
 // A kernel is a job: a struct of sizes and raw pointers, with a member `template <Isa> run()`.
 // Its source file is compiled once for each instruction set, and `kernels::run` picks the build.
+// One that has `resources` can run in real time.
 namespace gradus::kernels {
 
 template <class Job>

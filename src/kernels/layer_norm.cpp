@@ -60,9 +60,10 @@ template <class T, class Sum>
 template <class T>
 template <Isa>
 void LayerNorm<T>::run() const {
-  parallel_chunks(rows, rows_per_task(columns), 5 * columns, [&](Index first, Index count) {
-    with_row_sum(columns, [&](auto sum) { normalize_rows(*this, first, first + count, sum); });
-  });
+  resources.parallel_chunks(
+      rows, rows_per_task(columns), 5 * columns, [&](Index first, Index count) {
+        with_row_sum(columns, [&](auto sum) { normalize_rows(*this, first, first + count, sum); });
+      });
 }
 
 template <class T>

@@ -15,6 +15,7 @@ struct LayerNorm {
   const T* bias;
   T* y;
   T* moments;
+  Resources resources = {};
 
   template <Isa>
   void run() const;

@@ -25,7 +25,10 @@ Matmul<T> transposed(const Matmul<T>& job) {
           job.rows,
           {job.b.data, job.b.column_stride, job.b.row_stride},
           {job.a.data, job.a.column_stride, job.a.row_stride},
-          job.out};
+          job.out,
+          nullptr,
+          false,
+          job.resources};
 }
 
 }  // namespace
@@ -40,29 +43,29 @@ void Matmul<T>::run() const {
   const Output<T> output{.data = out, .stride = columns, .bias = bias, .relu = relu};
   const Index parts = depth_parts(rows, depth, columns);
   if (parts == 1) {
-    return multiply({rows, depth, columns}, left, b, output);
+    return multiply({rows, depth, columns}, left, b, output, resources);
   }
 
-  const ProductTasks<T> tasks({rows, depth / parts, columns});
+  const ProductTasks<T> tasks({rows, depth / parts, columns}, resources);
   const Index stride = padded<T>(columns);
-  const Scratch<T> partial(parts * rows * stride);
-  parallel_for(parts * tasks.count(), tasks.cost(), [&](Index task) {
+  const Scratch<T> partial(parts * rows * stride, resources);
+  resources.parallel_for(parts * tasks.count(), tasks.cost(), [&](Index task) {
     const Index part = task / tasks.count();
     tasks.run(task % tasks.count(), Span{0, depth}.part(part, parts), left, b,
               Output<T>{&partial[part * rows * stride], stride});
   });
-  parallel_chunks(rows, rows_per_task(columns), (parts + 1) * columns,
-                  [&](Index first, Index count) {
-                    for (Index row = first; row < first + count; ++row) {
-                      for_each_packet<T>(columns, [&](Index column, Index valid) {
-                        Packet<T> sum{};
-                        for (Index part = 0; part < parts; ++part) {
-                          sum += load(&partial[(part * rows + row) * stride + column]);
-                        }
-                        output(row, column, sum, valid);
-                      });
-                    }
-                  });
+  resources.parallel_chunks(rows, rows_per_task(columns), (parts + 1) * columns,
+                            [&](Index first, Index count) {
+                              for (Index row = first; row < first + count; ++row) {
+                                for_each_packet<T>(columns, [&](Index column, Index valid) {
+                                  Packet<T> sum{};
+                                  for (Index part = 0; part < parts; ++part) {
+                                    sum += load(&partial[(part * rows + row) * stride + column]);
+                                  }
+                                  output(row, column, sum, valid);
+                                });
+                              }
+                            });
 }
 
 template <class T>

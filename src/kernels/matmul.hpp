@@ -22,6 +22,7 @@ struct Matmul {
   T* out;
   const T* bias = nullptr;
   bool relu = false;
+  Resources resources = {};
 
   template <Isa>
   void run() const;

@@ -72,10 +72,10 @@ template <class T, class Visit>
 
 // Calls `visit(offset of the input image, offset of the output image)`.
 template <class Visit>
-void for_each_image(const PoolShape& shape, const Visit& visit) {
+void for_each_image(const PoolShape& shape, Resources resources, const Visit& visit) {
   const Index input = shape.window.input_pixels() * shape.channels;
   const Index output = shape.window.output_pixels() * shape.channels;
-  parallel_for(
+  resources.parallel_for(
       shape.images, 2 * input, [&](Index image) __attribute__((flatten)) {
         visit(image * input, image * output);
       });
@@ -125,7 +125,7 @@ T divisor_of(const PoolShape& shape, Extent rows, Extent columns) {
 
 template <class T, auto Sum>
 void average(const AveragePool<T>& pool) {
-  for_each_image(pool.shape, [&pool](Index input, Index output) {
+  for_each_image(pool.shape, pool.resources, [&pool](Index input, Index output) {
     const AveragePool<T> job = pool;
     for_each_output<T>(
         job.shape, [&](Extent rows, Extent columns, Index at, Index channel, Index count) {
@@ -137,7 +137,7 @@ void average(const AveragePool<T>& pool) {
 
 template <class T>
 void spread_gradients(const AveragePool<T>& pool) {
-  for_each_image(pool.shape, [&pool](Index input, Index output) {
+  for_each_image(pool.shape, pool.resources, [&pool](Index input, Index output) {
     const AveragePool<T> job = pool;
     vector(job.to + input, job.shape.window.input_pixels() * job.shape.channels).setZero();
     for_each_output<T>(
@@ -162,7 +162,7 @@ bool tiles_exactly(const Slide& slide) {
 template <class T>
 template <Isa>
 void MaxPool<T>::run() const {
-  for_each_image(shape, [this](Index input, Index output) {
+  for_each_image(shape, resources, [this](Index input, Index output) {
     const MaxPool job = *this;  // a copy that no store can change
     for_each_output<T>(
         job.shape, [&](Extent rows, Extent columns, Index at, Index channel, Index count) {
@@ -192,7 +192,7 @@ void MaxPoolBackward<T>::run() const {
   // Where windows tile the image, each pixel is written once and needs no zero first.
   const bool once =
       !shape.adaptive && tiles_exactly(shape.window.rows) && tiles_exactly(shape.window.columns);
-  for_each_image(shape, [this, once](Index input, Index output) {
+  for_each_image(shape, {}, [this, once](Index input, Index output) {
     const MaxPoolBackward job = *this;
     if (!once) {
       vector(dx + input, shape.window.input_pixels() * shape.channels).setZero();

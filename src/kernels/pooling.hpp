@@ -20,6 +20,7 @@ struct MaxPool {
   const T* x;
   T* y;
   T* winners;
+  Resources resources = {};
 
   template <Isa>
   void run() const;
@@ -43,6 +44,7 @@ struct AveragePool {
   bool backward;
   const T* from;
   T* to;
+  Resources resources = {};
 
   template <Isa>
   void run() const;

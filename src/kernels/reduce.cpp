@@ -103,13 +103,14 @@ void fold_segments(const Reduce<T>& job, Index segment, T* out, Combine combine)
     }
   };
   if (segments * strips == 1) {
-    parallel_chunks(job.outer, rows_per_task(cost), cost, [&](Index first, Index count) {
-      for (Index row = first; row < first + count; ++row) {
-        fold_piece(row, 0, 0);
-      }
-    });
+    job.resources.parallel_chunks(job.outer, rows_per_task(cost), cost,
+                                  [&](Index first, Index count) {
+                                    for (Index row = first; row < first + count; ++row) {
+                                      fold_piece(row, 0, 0);
+                                    }
+                                  });
   } else {
-    parallel_for(job.outer * segments * strips, cost, [&](Index task) {
+    job.resources.parallel_for(job.outer * segments * strips, cost, [&](Index task) {
       fold_piece(task / strips / segments, task / strips % segments, task % strips * strip_width);
     });
   }
@@ -122,9 +123,11 @@ void fold_all(const Reduce<T>& job, Combine combine) {
     return fold_segments(job, segment, job.out, combine);
   }
   const Index segments = pieces_in(job.length, segment);
-  const Scratch<T> partial(job.outer * segments * job.inner);
+  const Scratch<T> partial(job.outer * segments * job.inner, job.resources);
   fold_segments(job, segment, partial.data(), combine);
-  fold_all(Reduce<T>{job.fold, job.outer, segments, job.inner, partial.data(), job.out}, combine);
+  fold_all(
+      Reduce<T>{job.fold, job.outer, segments, job.inner, partial.data(), job.out, job.resources},
+      combine);
 }
 
 }  // namespace
@@ -144,9 +147,10 @@ void Reduce<T>::run() const {
 template <class T>
 template <Isa isa>
 void FindExtreme<T>::run() const {
-  parallel_chunks(rows, rows_per_task(length), 4 * length, [&](Index first, Index count) {
-    const Scratch<T> extremes(count);
-    Reduce<T>{fold, count, length, 1, in + first * length, extremes.data()}.template run<isa>();
+  resources.parallel_chunks(rows, rows_per_task(length), 4 * length, [&](Index first, Index count) {
+    const Scratch<T> extremes(count, resources);
+    Reduce<T>{fold, count, length, 1, in + first * length, extremes.data(), resources}
+        .template run<isa>();
     for (Index i = 0; i < count; ++i) {
       const T* row = in + (first + i) * length;
       Index position = 0;

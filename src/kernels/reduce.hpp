@@ -14,6 +14,7 @@ struct Reduce {
   Index outer, length, inner;
   const T* in;
   T* out;
+  Resources resources = {};
 
   template <Isa>
   void run() const;
@@ -26,6 +27,7 @@ struct FindExtreme {
   Index rows, length;
   const T* in;
   Index* out;
+  Resources resources = {};
 
   template <Isa>
   void run() const;

@@ -8,32 +8,33 @@ namespace gradus::kernels {
 template <class T>
 template <Isa>
 void Softmax<T>::run() const {
-  parallel_chunks(rows, rows_per_task(columns), 8 * columns, [&](Index first, Index count) {
-    const Index size = count * columns;
-    const auto in = matrix(x + first * columns, count, columns);
-    auto out = matrix(y + first * columns, count, columns);
-    const Scratch<T> powers(size);
-    const Scratch<T> totals(count);
+  resources.parallel_chunks(rows, rows_per_task(columns), 8 * columns,
+                            [&](Index first, Index count) {
+                              const Index size = count * columns;
+                              const auto in = matrix(x + first * columns, count, columns);
+                              auto out = matrix(y + first * columns, count, columns);
+                              const Scratch<T> powers(size, resources);
+                              const Scratch<T> totals(count, resources);
 
-    // With its largest value taken off, no row overflows.
-    for (Index r = 0; r < count; ++r) {
-      out.row(r) = in.row(r) - in.row(r).maxCoeff();
-    }
-    assign_exp(vector(powers.data(), size), vector(out.data(), size));
-    const auto power = matrix(powers.data(), count, columns);
-    auto total = vector(totals.data(), count);
-    with_row_sum(columns, [&](auto sum) {
-      for (Index r = 0; r < count; ++r) {
-        total[r] = sum(power.row(r));
-      }
-    });
-    if (logarithm) {
-      total = total.log();
-      out.colwise() -= total.transpose();
-    } else {
-      out = power.colwise() / total.transpose();
-    }
-  });
+                              // With its largest value taken off, no row overflows.
+                              for (Index r = 0; r < count; ++r) {
+                                out.row(r) = in.row(r) - in.row(r).maxCoeff();
+                              }
+                              assign_exp(vector(powers.data(), size), vector(out.data(), size));
+                              const auto power = matrix(powers.data(), count, columns);
+                              auto total = vector(totals.data(), count);
+                              with_row_sum(columns, [&](auto sum) {
+                                for (Index r = 0; r < count; ++r) {
+                                  total[r] = sum(power.row(r));
+                                }
+                              });
+                              if (logarithm) {
+                                total = total.log();
+                                out.colwise() -= total.transpose();
+                              } else {
+                                out = power.colwise() / total.transpose();
+                              }
+                            });
 }
 
 template <class T>

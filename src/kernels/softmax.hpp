@@ -11,6 +11,7 @@ struct Softmax {
   bool logarithm;
   const T* x;
   T* y;
+  Resources resources = {};
 
   template <Isa>
   void run() const;

@@ -1,23 +1,102 @@
 #include "gradus/nn/inference.hpp"
 
 #include <algorithm>
+#include <cstring>
 
+#include "array/element_count.hpp"
+#include "gradus/nn/summary.hpp"
+#include "nn/folding.hpp"
+#include "nn/layer_error.hpp"
 #include "nn/plan.hpp"
 
 namespace gradus::nn {
+namespace {
+
+// Stands for a batch of one such sample, and takes no room.
+Tensor batch_like(const Shape& sample, DType dtype) {
+  constexpr double most_values = 0x1p31;
+  const double values = element_count(sample);
+  throw_unless(values >= 1 && values <= most_values,
+               "inference: a sample must have from 1 to 2^31 values, but its shape is ", sample);
+  return Array::empty({}, dtype).broadcast_to(sample.with_inserted(0, 1));
+}
+
+// "layer 2.bn1, BatchNorm(16)"
+std::string source_of(const Error& error, const Module& model) {
+  std::string source = "the model, " + model.describe();
+  if (const auto* from_layer = dynamic_cast<const LayerError*>(&error)) {
+    model.for_each_module([&](const std::string& prefix, const Module& module) {
+      if (!prefix.empty() && from_layer->is_from(module)) {
+        source =
+            concat_text("layer ", prefix.substr(0, prefix.size() - 1), ", ", module.describe());
+      }
+    });
+  }
+  return source;
+}
+
+// A model that changes itself as it runs has no one snapshot.
+std::vector<Tensor> forward_unchanged(Module& model, const std::vector<Tensor>& inputs) {
+  std::map<std::string, std::pair<std::shared_ptr<Storage>, Index>> versions;
+  for (const auto& [key, values] : model.state_dict()) {
+    versions[key] = {values.array().storage(), values.array().storage()->version};
+  }
+  std::vector<Tensor> outputs = model.forward_all(inputs);
+  for (const auto& [key, values] : model.state_dict()) {
+    const std::shared_ptr<Storage>& storage = values.array().storage();
+    throw_unless(versions[key] == std::pair(storage, storage->version),
+                 "its forward pass changes '", key,
+                 "'; pass a state in and out, as an input and an output");
+  }
+  return outputs;
+}
+
+std::shared_ptr<const Plan> prepare(const Module& model, const std::vector<Tensor>& batches) {
+  CapturedGraph graph;
+  try {
+    auto& handle = const_cast<Module&>(model);  // its constness does not reach its state
+    graph = capture([&](const auto& inputs) { return forward_unchanged(handle, inputs); }, batches);
+  } catch (const Error& error) {
+    throw_error("inference: cannot prepare ", source_of(error, model), ": ", error.what());
+  }
+  const NoGrad no_grad;
+  fold_into_filters(graph);
+  Plan plan = plan_of(graph);
+  for (std::vector<Plan::Port>* ports : {&plan.inputs, &plan.outputs}) {
+    for (Plan::Port& port : *ports) {
+      port.shape = !port.shape.empty() && port.shape[0] == 1 ? port.shape.without(0) : port.shape;
+    }
+  }
+  return std::make_shared<const Plan>(std::move(plan));
+}
+
+std::vector<Tensor> batches_like(std::span<const Tensor> samples, DType floating) {
+  std::vector<Tensor> batches;
+  for (const Tensor& sample : samples) {
+    batches.push_back(
+        batch_like(sample.shape(), is_floating(sample.dtype()) ? floating : sample.dtype()));
+  }
+  return batches;
+}
+
+const Shape& shape_at(const std::vector<Plan::Port>& ports, std::size_t position,
+                      const char* kind) {
+  throw_unless(position < ports.size(), "inference: there is no ", kind, " ", position,
+               "; the model has ", ports.size());
+  return ports[position].shape;
+}
+
+}  // namespace
 
 Inference::Inference(const Module& model, const Shape& sample_shape)
-    : Inference(plan_of(model, sample_shape)) {
-  // One run now, so that the dynamic linker has bound every function before a real-time call.
-  std::vector<float> sample(input_shape().product());
-  std::vector<float> result(output_shape().product());
-  run(sample, result);
-}
+    : Inference(prepare(model, {batch_like(sample_shape, parameter_dtype(model))})) {}
+
+Inference::Inference(const Module& model, std::span<const Tensor> samples)
+    : Inference(prepare(model, batches_like(samples, parameter_dtype(model)))) {}
 
 // The workspace is filled with zeros, so its pages are there before the first call.
 Inference::Inference(std::shared_ptr<const Plan> plan)
-    : plan_(std::move(plan)),
-      workspace_(pieces_in(plan_->workspace_size(), sizeof(CacheLine) / sizeof(float))) {}
+    : plan_(std::move(plan)), workspace_(pieces_in(plan_->workspace_bytes(), sizeof(CacheLine))) {}
 
 // It leaves the other's workspace alone, since a thread may be running in it.
 Inference::Inference(const Inference& other) : Inference(other.plan_) {}
@@ -31,19 +110,46 @@ Inference& Inference::operator=(const Inference& other) {
 }
 
 void Inference::run(std::span<const float> input, std::span<float> output) {
-  throw_unless(std::ssize(input) == input_shape().product(), "inference: the input must be one ",
-               "sample of the shape ", input_shape(), ", but it has ", input.size(), " values");
-  throw_unless(std::ssize(output) == output_shape().product(), "inference: the output has the ",
-               "shape ", output_shape(), ", but there is room for ", output.size(), " values");
-  plan_->run(input, output, reinterpret_cast<float*>(workspace_.data()));
+  run_all({&input, 1}, {&output, 1});
 }
 
-const Shape& Inference::input_shape() const {
-  return plan_->input_shape();
+void Inference::run_all(std::span<const std::span<const float>> inputs,
+                        std::span<const std::span<float>> outputs) {
+  const Plan& plan = *plan_;
+  throw_unless(inputs.size() == plan.inputs.size() && outputs.size() == plan.outputs.size(),
+               "inference: the model has ", plan.inputs.size(), " inputs and ", plan.outputs.size(),
+               " outputs, but there are spans for ", inputs.size(), " and ", outputs.size());
+  auto* workspace = reinterpret_cast<std::byte*>(workspace_.data());
+  const auto floats_of = [&](const Plan::Port& port) {
+    return reinterpret_cast<float*>(port.place.in(workspace));
+  };
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Plan::Port& port = plan.inputs[i];
+    throw_unless(std::ssize(inputs[i]) == port.size, "inference: input ", i, " must be one sample ",
+                 "of the shape ", port.shape, ", but it has ", inputs[i].size(), " values");
+    std::copy(inputs[i].begin(), inputs[i].end(), floats_of(port));
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const Plan::Port& port = plan.outputs[i];
+    throw_unless(std::ssize(outputs[i]) == port.size, "inference: output ", i, " has the shape ",
+                 port.shape, ", but there is room for ", outputs[i].size(), " values");
+  }
+  plan.run(workspace);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    std::copy_n(floats_of(plan.outputs[i]), outputs[i].size(), outputs[i].begin());
+  }
 }
 
-const Shape& Inference::output_shape() const {
-  return plan_->output_shape();
+const Shape& Inference::input_shape(std::size_t position) const {
+  return shape_at(plan_->inputs, position, "input");
+}
+
+const Shape& Inference::output_shape(std::size_t position) const {
+  return shape_at(plan_->outputs, position, "output");
+}
+
+std::size_t Inference::output_count() const {
+  return plan_->outputs.size();
 }
 
 }  // namespace gradus::nn

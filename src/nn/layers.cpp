@@ -4,11 +4,15 @@
 #include <cmath>
 
 #include "array/element_count.hpp"
+#include "gradus/autograd/capture.hpp"
 #include "gradus/nn/init.hpp"
+#include "gradus/nn/stateless.hpp"
+#include "gradus/ops/activations.hpp"
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/create.hpp"
 #include "gradus/ops/indexing.hpp"
 #include "gradus/ops/matmul.hpp"
+#include "nn/next_layers.hpp"
 #include "nn/sides_text.hpp"
 #include "ops/fused.hpp"
 #include "ops/images.hpp"
@@ -69,6 +73,10 @@ Tensor Linear::forward(const Tensor& x) {
   return linear(x, weight, bias);
 }
 
+Tensor Linear::fuse(const Tensor& x, NextLayers& next) {
+  return next.take_if<ReLU>() != nullptr ? fused::linear_relu(x, weight, bias) : Tensor();
+}
+
 std::string Linear::describe() const {
   return concat_text("Linear(", weight.size(1), ", ", weight.size(0),
                      bias.defined() ? ")" : ", bias=0)");
@@ -97,6 +105,18 @@ std::string Convolution::describe() const {
       bias.defined() ? ")" : ", bias=0)");
 }
 
+Tensor Conv2d::forward(const Tensor& x) {
+  return conv2d(x, weight, bias, options);
+}
+
+Tensor Conv2d::fuse(const Tensor& x, NextLayers& next) {
+  const bool rectifies = next.take_if<ReLU>() != nullptr;
+  if (const auto* pool = next.take_if<MaxPool2d>()) {
+    return fused::conv2d(x, weight, bias, options, rectifies, pool->options);
+  }
+  return rectifies ? fused::conv2d(x, weight, bias, options, true, std::nullopt) : Tensor();
+}
+
 BatchNorm::BatchNorm(Index channels, double eps, double momentum)
     : weight(register_parameter("weight", ones(checked_sizes("batchnorm", {channels})))),
       bias(register_parameter("bias", zeros({channels}))),
@@ -106,12 +126,29 @@ BatchNorm::BatchNorm(Index channels, double eps, double momentum)
       eps_(eps),
       momentum_(momentum) {}
 
+Tensor BatchNorm::forward(const Tensor& x) {
+  return counted(batch_norm(x, {weight, bias, running_mean, running_var}, options()));
+}
+
 Tensor BatchNorm::forward_fused(const Tensor& x, const Tensor& residual, bool rectify) {
-  const bool training = is_training() && !is_frozen();
-  Tensor y = fused::batch_norm(x, {weight, bias, running_mean, running_var},
-                               {.training = training, .momentum = momentum_, .eps = eps_}, residual,
-                               rectify);
-  if (training) {
+  if (is_capturing()) {
+    const Tensor sum = residual.defined() ? forward(x) + residual : forward(x);
+    return rectify ? relu(sum) : sum;
+  }
+  return counted(fused::batch_norm(x, {weight, bias, running_mean, running_var}, options(),
+                                   residual, rectify));
+}
+
+Tensor BatchNorm::fuse(const Tensor& x, NextLayers& next) {
+  return next.take_if<ReLU>() != nullptr ? forward_fused(x, {}, true) : Tensor();
+}
+
+BatchNormOptions BatchNorm::options() const {
+  return {.training = is_training() && !is_frozen(), .momentum = momentum_, .eps = eps_};
+}
+
+Tensor BatchNorm::counted(Tensor y) const {
+  if (options().training) {
     num_batches_tracked += 1;
   }
   return y;

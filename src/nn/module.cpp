@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "gradus/autograd/capture.hpp"
+#include "nn/layer_error.hpp"
+
 namespace gradus::nn {
 namespace {
 
@@ -12,6 +15,14 @@ void walk(const std::string& prefix, Module& module, const Visit& visit) {
   for (const Module::Child& child : module.children()) {
     walk(prefix + child.name + ".", *child.module, visit);
   }
+}
+
+Tensor forward_naming_errors(Module& module, const Tensor& x) try {
+  return module.forward(x);
+} catch (const LayerError&) {
+  throw;
+} catch (const Error& error) {
+  throw LayerError(error, module);
 }
 
 }  // namespace
@@ -38,6 +49,9 @@ std::vector<Tensor> Module::forward_all(const std::vector<Tensor>& inputs) {
 }
 
 Tensor Module::operator()(const Tensor& x) {
+  if (is_capturing()) {
+    return forward_naming_errors(*this, x);
+  }
   Tensor y = forward(x);
   if (state_->hook) {
     state_->hook(y);
@@ -85,6 +99,10 @@ void Module::train(bool training) {
   for (const Child& child : children()) {
     child.module->train(training);
   }
+}
+
+bool Module::is_training() const {
+  return state_->training && !is_capturing();
 }
 
 void Module::freeze(bool frozen) {
@@ -162,7 +180,7 @@ void Module::register_child(Child child, bool replaces) {
 
 EvalMode::EvalMode(Module& model) {
   model.for_each_module([&](const std::string& /*prefix*/, Module& module) {
-    modes_.emplace_back(&module, module.is_training());
+    modes_.emplace_back(&module, module.state_->training);
   });
   model.eval();
 }

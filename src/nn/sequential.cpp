@@ -1,55 +1,9 @@
 #include "gradus/nn/sequential.hpp"
 
-#include <span>
-#include <typeinfo>
-
-#include "gradus/nn/layers.hpp"
-#include "gradus/nn/stateless.hpp"
-#include "ops/fused.hpp"
+#include "gradus/autograd/capture.hpp"
+#include "nn/next_layers.hpp"
 
 namespace gradus::nn {
-
-// The layers that are still to run.
-class Remaining {
- public:
-  explicit Remaining(std::span<const Module::Child> layers) : layers_(layers) {}
-
-  bool empty() const { return layers_.empty(); }
-
-  Module& take() {
-    Module& layer = *layers_.front().module;
-    layers_ = layers_.subspan(1);
-    return layer;
-  }
-
-  // The next layer, if it is a `Layer` whose own output no hook is waiting for.
-  template <class Layer>
-  Layer* take_if() {
-    if (empty()) {
-      return nullptr;
-    }
-    const Module& next = *layers_.front().module;
-    return typeid(next) == typeid(Layer) && !next.hook() ? static_cast<Layer*>(&take()) : nullptr;
-  }
-
- private:
-  std::span<const Module::Child> layers_;
-};
-
-Tensor Linear::forward_with(const Tensor& x, Remaining& next) {
-  return fused::linear(x, weight, bias, next.take_if<ReLU>() != nullptr);
-}
-
-Tensor Conv2d::forward_with(const Tensor& x, Remaining& next) {
-  const bool relu = next.take_if<ReLU>() != nullptr;
-  const auto* pool = next.take_if<MaxPool2d>();
-  return fused::conv2d(x, weight, bias, options, relu,
-                       pool != nullptr ? std::optional(pool->options) : std::nullopt);
-}
-
-Tensor BatchNorm::forward_with(const Tensor& x, Remaining& next) {
-  return forward_fused(x, {}, next.take_if<ReLU>() != nullptr);
-}
 
 Index Sequential::checked(Index position) const {
   throw_unless(position >= -size() && position < size(), "there is no layer ", position,
@@ -74,9 +28,11 @@ Sequential Sequential::slice(Index first, Index stop) const {
 
 Tensor Sequential::forward(const Tensor& x) {
   Tensor y = x;
-  for (Remaining layers(children()); !layers.empty();) {
-    Module& layer = layers.take();
-    y = layer.hook() ? layer(y) : layer.forward_with(y, layers);
+  for (NextLayers next(children()); !next.empty();) {
+    Module& layer = next.take();
+    const bool may_fuse = !layer.hook() && !is_capturing();
+    const Tensor fused = may_fuse ? layer.fuse(y, next) : Tensor();
+    y = fused.defined() ? fused : layer(y);
   }
   return y;
 }

@@ -1,127 +1,155 @@
 #include "gradus/ops/arithmetic.hpp"
 
 #include "gradus/ops/compare.hpp"
+#include "gradus/ops/create.hpp"
 #include "gradus/ops/math.hpp"
-#include "ops/evaluate.hpp"
+#include "ops/pointwise.hpp"
 
 namespace gradus {
 namespace {
 
-// A saved operand, or nothing if the gradient that would use it is not wanted.
-Tensor keep_for(const Operand& wanted, const Operand& saved) {
-  return wanted.tensor().requires_grad() ? saved.tensor() : Tensor();
+using ops::Pointwise;
+
+Keep if_wanted(const Tensor& gradient_of, Keep needed) {
+  return gradient_of.requires_grad() ? needed : Keep::nothing;
 }
 
-// The gradient of a product. It stays in the result's type, though `factor` may be a wider number.
-Tensor times(const Tensor& dy, const Tensor& factor) {
-  return evaluate("multiply", Arithmetic::multiply, dy.dtype(), dy, factor);
+// An operand in the type that the op was computed in. A number is stored as a wider one.
+Tensor operand(const Backward& pass, std::size_t position) {
+  return pass.input(position).to(pass.dy().dtype());
 }
 
-Tensor extreme(const char* op, Arithmetic formula, const Operand& a, const Operand& b) {
-  const Tensor y = evaluate(op, formula, common_dtype(a, b), a.tensor(), b.tensor());
-  return record_op(op, y, {a.tensor(), b.tensor()},
-                   [a, b, y](const Tensor& dy, InputGradients& inputs) {
-                     const Tensor share = where(a == b, dy / 2, dy);
-                     if (inputs.needs(0)) {
-                       inputs.add(0, where(a == y, share, 0));
-                     }
-                     if (inputs.needs(1)) {
-                       inputs.add(1, where(b == y, share, 0));
-                     }
-                   });
+Tensor multiply(const Tensor& a, const Tensor& b, DType dtype) {
+  const auto chain_rule = [](Backward& pass) {
+    for (const std::size_t i : {0, 1}) {
+      if (pass.needs(i)) {
+        pass.add(i, multiply(pass.dy(), pass.input(1 - i), pass.dy().dtype()));
+      }
+    }
+  };
+  const Keep keeps = if_wanted(a, Keep::second_input) | if_wanted(b, Keep::first_input);
+  return apply_op(Pointwise{"multiply", Arithmetic::multiply, dtype, keeps, chain_rule}, {a, b});
+}
+
+Tensor divide(const Tensor& a, const Tensor& b, DType dtype) {
+  const auto chain_rule = [](Backward& pass) {
+    const Tensor da = divide(pass.dy(), pass.input(1), pass.dy().dtype());
+    pass.add(0, da);
+    if (pass.needs(1)) {
+      pass.add(1, -(da * pass.output()));
+    }
+  };
+  const Keep keeps = Keep::second_input | if_wanted(b, Keep::outputs);
+  return apply_op(Pointwise{"divide", Arithmetic::divide, dtype, keeps, chain_rule}, {a, b});
+}
+
+Tensor extreme(const char* name, Arithmetic function, const Operand& a, const Operand& b) {
+  const auto chain_rule = [](Backward& pass) {
+    const Tensor& dy = pass.dy();
+    const Tensor operands[] = {operand(pass, 0), operand(pass, 1)};
+    const Tensor share = where(operands[0] == operands[1], dy / 2, dy);
+    for (const std::size_t i : {0, 1}) {
+      if (pass.needs(i)) {
+        pass.add(i, where(operands[i] == pass.output(), share, 0));
+      }
+    }
+  };
+  return apply_op(Pointwise{name, function, common_dtype(a, b), Keep::all, chain_rule},
+                  {a.tensor(), b.tensor()});
+}
+
+// dy where x is y, and 0 elsewhere, in one pass.
+Tensor where_equal(const Tensor& dy, const Tensor& x, const Tensor& y) {
+  const auto chain_rule = [](Backward& pass) {
+    pass.add(0, where_equal(pass.dy(), pass.input(1), pass.input(2)));
+  };
+  const Keep keeps = Keep::second_input | Keep::later_inputs;
+  return apply_op(Pointwise{"clamp", Arithmetic::where_equal, dy.dtype(), keeps, chain_rule},
+                  {dy, x.detach(), y.detach()});
+}
+
+// The usual powers have far quicker forms.
+Tensor power_of(const Tensor& x, double power) {
+  if (power == 2) {
+    return square(x);
+  }
+  if (power == 3) {
+    const auto chain_rule = [](auto& dy, auto& x) { return ops::product_of(dy, x * x, 3); };
+    return ops::unary(x, {.name = "pow", .function = Arithmetic::cube, .from_input = chain_rule});
+  }
+  if (power == -1) {
+    return 1 / x;
+  }
+  if (power == -0.5) {
+    return rsqrt(x);
+  }
+  if (power == 0.5) {
+    return sqrt(x);
+  }
+  const auto chain_rule = [power](const Tensor& dy, const Tensor& x) {
+    return power == 0 ? zeros_like(dy) : dy * power * pow(x, power - 1);
+  };
+  return ops::unary(
+      x, {.name = "pow", .function = Function::pow, .from_input = chain_rule, .setting = power});
 }
 
 }  // namespace
 
 Tensor operator+(const Operand& a, const Operand& b) {
-  const Tensor y = evaluate("add", Arithmetic::add, common_dtype(a, b), a.tensor(), b.tensor());
-  return record_op("add", y, {a.tensor(), b.tensor()},
-                   [](const Tensor& dy, InputGradients& inputs) {
-                     inputs.add(0, dy);
-                     inputs.add(1, dy);
-                   });
+  const auto chain_rule = [](Backward& pass) {
+    pass.add(0, pass.dy());
+    pass.add(1, pass.dy());
+  };
+  return apply_op(Pointwise{"add", Arithmetic::add, common_dtype(a, b), Keep::nothing, chain_rule},
+                  {a.tensor(), b.tensor()});
 }
 
 Tensor operator-(const Operand& a, const Operand& b) {
-  const Tensor y =
-      evaluate("subtract", Arithmetic::subtract, common_dtype(a, b), a.tensor(), b.tensor());
-  return record_op("subtract", y, {a.tensor(), b.tensor()},
-                   [](const Tensor& dy, InputGradients& inputs) {
-                     inputs.add(0, dy);
-                     if (inputs.needs(1)) {
-                       inputs.add(1, -dy);
-                     }
-                   });
+  const auto chain_rule = [](Backward& pass) {
+    pass.add(0, pass.dy());
+    if (pass.needs(1)) {
+      pass.add(1, -pass.dy());
+    }
+  };
+  return apply_op(
+      Pointwise{"subtract", Arithmetic::subtract, common_dtype(a, b), Keep::nothing, chain_rule},
+      {a.tensor(), b.tensor()});
 }
 
 Tensor operator*(const Operand& a, const Operand& b) {
-  const Tensor y =
-      evaluate("multiply", Arithmetic::multiply, common_dtype(a, b), a.tensor(), b.tensor());
-  return record_op(
-      "multiply", y, {a.tensor(), b.tensor()},
-      [left = keep_for(b, a), right = keep_for(a, b)](const Tensor& dy, InputGradients& inputs) {
-        if (inputs.needs(0)) {
-          inputs.add(0, times(dy, right));
-        }
-        if (inputs.needs(1)) {
-          inputs.add(1, times(dy, left));
-        }
-      });
+  return multiply(a.tensor(), b.tensor(), common_dtype(a, b));
 }
 
 Tensor operator/(const Operand& a, const Operand& b) {
-  const Tensor y =
-      evaluate("divide", Arithmetic::divide, floating(common_dtype(a, b)), a.tensor(), b.tensor());
-  return record_op("divide", y, {a.tensor(), b.tensor()},
-                   [b, y = keep_for(b, y)](const Tensor& dy, InputGradients& inputs) {
-                     const Tensor da = dy / b;
-                     inputs.add(0, da);
-                     if (inputs.needs(1)) {
-                       inputs.add(1, -(da * y));
-                     }
-                   });
+  return divide(a.tensor(), b.tensor(), floating(common_dtype(a, b)));
 }
 
 Tensor operator-(const Tensor& x) {
-  const Tensor y = evaluate("negate", Arithmetic::negate, x.dtype(), x);
-  return record_op("negate", y, {x}, [](const Tensor& dy) { return -dy; });
+  const auto chain_rule = [](Backward& pass) { pass.add(0, -pass.dy()); };
+  return apply_op(Pointwise{"negate", Arithmetic::negate, x.dtype(), Keep::nothing, chain_rule},
+                  {x});
 }
 
 Tensor pow(const Operand& base, const Operand& exponent) {
   const DType dtype = floating(common_dtype(base, exponent));
-  if (exponent.is_number()) {  // the usual powers have far quicker forms
-    const Tensor x = base.tensor().to(dtype);
-    const double power = exponent.tensor().item();
-    if (power == 2) {
-      return square(x);
-    }
-    if (power == 3) {
-      return record_op("pow", product_of(x, x, x), {x},
-                       [x](const Tensor& dy) { return product_of(dy, x * x, 3); });
-    }
-    if (power == -1) {
-      return 1 / x;
-    }
-    if (power == -0.5) {
-      return rsqrt(x);
-    }
-    if (power == 0.5) {
-      return sqrt(x);
-    }
+  if (exponent.is_number()) {
+    return power_of(base.tensor().to(dtype), exponent.tensor().item());
   }
-  const Tensor y = evaluate("pow", Function::pow, dtype, base.tensor(), exponent.tensor());
-  return record_op("pow", y, {base.tensor(), exponent.tensor()},
-                   [base, exponent, y](const Tensor& dy, InputGradients& inputs) {
-                     const Tensor a = base.tensor().to(y.dtype());
-                     const Tensor b = exponent.tensor().to(y.dtype());
-                     // Where the formulas give 0 times infinity, the function is flat.
-                     if (inputs.needs(0)) {
-                       inputs.add(0, where(b == 0, 0, dy * b * pow(a, b - 1)));
-                     }
-                     if (inputs.needs(1)) {
-                       inputs.add(1, where((a == 0) & (b >= 0), 0, dy * y * log(a)));
-                     }
-                   });
+  // Where the formulas would give 0 times infinity, the function is flat, and a base of 1 says so.
+  const auto chain_rule = [](Backward& pass) {
+    const Tensor a = operand(pass, 0);
+    const Tensor b = operand(pass, 1);
+    if (pass.needs(0)) {
+      const Tensor is_flat = (b == 0) & ~is_finite(1 / a.detach());
+      pass.add(0, pass.dy() * b * pow(where(is_flat, 1, a), b - 1));
+    }
+    if (pass.needs(1)) {
+      const Tensor is_flat = (a == 0) & (b >= 0);
+      pass.add(1, pass.dy() * pass.output() * log(where(is_flat, 1, a)));
+    }
+  };
+  return apply_op(Pointwise{"pow", Function::pow, dtype, Keep::all, chain_rule},
+                  {base.tensor(), exponent.tensor()});
 }
 
 Tensor maximum(const Operand& a, const Operand& b) {
@@ -133,37 +161,38 @@ Tensor minimum(const Operand& a, const Operand& b) {
 }
 
 Tensor clamp(const Tensor& x, const Operand& low, const Operand& high) {
+  const auto chain_rule = [](Backward& pass) {
+    const Tensor& dy = pass.dy();
+    if (pass.needs(0)) {
+      pass.add(0, where_equal(dy, pass.input(0), pass.output()));
+    }
+    if (pass.needs(1) || pass.needs(2)) {
+      const Tensor x = operand(pass, 0);
+      const Tensor low = operand(pass, 1);
+      const Tensor high = operand(pass, 2);
+      pass.add(1, where((x < low) & (low < high), dy, 0));
+      pass.add(2, where((x > high) | (high < low), dy, 0));
+    }
+  };
   const DType dtype = std::max(common_dtype(x, low), common_dtype(x, high));
-  const Tensor y = evaluate("clamp", Arithmetic::clamp, dtype, x, low.tensor(), high.tensor());
-  return record_op("clamp", y, {x, low.tensor(), high.tensor()},
-                   [x, low, high, y](const Tensor& dy, InputGradients& inputs) {
-                     if (inputs.needs(0)) {
-                       inputs.add(0,
-                                  evaluate("clamp", Arithmetic::where_equal, y.dtype(), dy, x, y));
-                     }
-                     if (inputs.needs(1)) {
-                       inputs.add(1, where((x < low) & (low < high), dy, 0));
-                     }
-                     if (inputs.needs(2)) {
-                       inputs.add(2, where((x > high) | (high < low), dy, 0));
-                     }
-                   });
+  return apply_op(Pointwise{"clamp", Arithmetic::clamp, dtype, Keep::all, chain_rule},
+                  {x, low.tensor(), high.tensor()});
 }
 
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
   throw_unless(condition.dtype() == DType::boolean, "where: the condition must be bool, but it is ",
                condition.dtype());
-  const Tensor y =
-      evaluate("where", Arithmetic::where, common_dtype(a, b), condition, a.tensor(), b.tensor());
-  return record_op("where", y, {a.tensor(), b.tensor(), condition},
-                   [condition](const Tensor& dy, InputGradients& inputs) {
-                     if (inputs.needs(0)) {
-                       inputs.add(0, where(condition, dy, 0));
-                     }
-                     if (inputs.needs(1)) {
-                       inputs.add(1, where(condition, 0, dy));
-                     }
-                   });
+  const auto chain_rule = [](Backward& pass) {
+    if (pass.needs(1)) {
+      pass.add(1, where(pass.input(0), pass.dy(), 0));
+    }
+    if (pass.needs(2)) {
+      pass.add(2, where(pass.input(0), 0, pass.dy()));
+    }
+  };
+  return apply_op(
+      Pointwise{"where", Arithmetic::where, common_dtype(a, b), Keep::first_input, chain_rule},
+      {condition, a.tensor(), b.tensor()});
 }
 
 }  // namespace gradus

@@ -1,9 +1,11 @@
+#include "array/launch.hpp"
 #include "array/reduce.hpp"
 #include "gradus/ops/activations.hpp"
 #include "gradus/ops/arithmetic.hpp"
-
+#include "gradus/ops/compare.hpp"
+#include "gradus/ops/create.hpp"
 #include "gradus/ops/indexing.hpp"
-#include "ops/evaluate.hpp"
+#include "ops/pointwise.hpp"
 #include "ops/positions.hpp"
 #include "ops/reduce_losses.hpp"
 #include "ops/weighted_means.hpp"
@@ -11,8 +13,17 @@
 namespace gradus {
 namespace {
 
+Index class_axis(const Shape& scores) {
+  return scores.size() == 1 ? 0 : 1;
+}
+
 Index class_axis(const Tensor& scores) {
-  return scores.dim() == 1 ? 0 : 1;
+  return class_axis(scores.shape());
+}
+
+// One number for each class, in the shape that broadcasts against the scores.
+Tensor along_classes(const Tensor& values, const Shape& scores) {
+  return values.reshape(Shape::filled(scores.size(), 1).with(class_axis(scores), values.numel()));
 }
 
 void check_class_loss(const char* op, const Tensor& scores, const Tensor& target,
@@ -34,101 +45,100 @@ void check_class_loss(const char* op, const Tensor& scores, const Tensor& target
 }
 
 // Minus each sample's entry at its label, times `scale`; summed, unless `each` is wanted.
-Tensor at_labels(const char* op, const Tensor& log_p, const Array& labels, bool each,
-                 double scale) {
-  const Index classes = log_p.size(class_axis(log_p));
-  const Index count = labels.numel();
-  const Dims order = order_with_last(class_axis(log_p), log_p.dim());
-  const Array rows = log_p.array().in_order(order);
-  const Array losses = Array::empty(each ? labels.shape() : Shape{}, rows.dtype());
-  const auto place = [classes, labels](Index i) { return i * classes + labels.data<Index>()[i]; };
-  with_float_type(rows.dtype(), [&]<class T>(T) {
-    double total = 0;
-    for (Index i = 0; i < count; ++i) {
-      const T loss = -rows.data<T>()[place(i)];
-      total += loss;
-      if (each) {
-        losses.data<T>()[i] = static_cast<T>(loss * scale);
-      }
-    }
-    if (!each) {
-      *losses.data<T>() = static_cast<T>(total * scale);
-    }
-  });
-  return record_op(op, losses, {log_p, labels}, [=, shape = log_p.shape()](const Tensor& gradient) {
-    const Array dy = gradient.array().contiguous();
-    Array dx = Array::empty(shape, dy.dtype(), order);
+struct AtLabels {
+  static constexpr Keep keeps = Keep::second_input;
+
+  Array forward(const Array& log_p, const Array& target) const {
+    const Index classes = log_p.shape()[class_axis(log_p.shape())];
+    const Array labels = checked_positions(name, "label", target, classes);
+    const Array rows = log_p.in_order(classes_last(log_p.shape()));
+    Array losses = Array::empty(each ? labels.shape() : Shape{}, rows.dtype());
+    with_float_type(rows.dtype(), [&]<class T>(T) {
+      launch({&losses}, {&rows, &labels},
+             [*this, classes, count = labels.numel()](Resources /*resources*/, T* losses,
+                                                      const T* rows, const Index* labels) {
+               double total = 0;
+               for (Index i = 0; i < count; ++i) {
+                 const T loss = -rows[i * classes + labels[i]];
+                 total += loss;
+                 if (each) {
+                   losses[i] = static_cast<T>(loss * scale);
+                 }
+               }
+               if (!each) {
+                 *losses = static_cast<T>(total * scale);
+               }
+             });
+    });
+    return losses;
+  }
+
+  Tensor derivative(Backward& pass) const {
+    const Shape& shape = pass.input_shape(0);
+    const Index axis = class_axis(shape);
+    const Tensor is_label =
+        pass.input(1).unsqueeze(axis) == along_classes(arange(shape[axis]), shape);
+    return where(is_label, -scale * (each ? pass.dy().unsqueeze(axis) : pass.dy()), 0);
+  }
+
+  Tensor fused_derivative(Backward& pass) const {
+    const Shape& shape = pass.input_shape(0);
+    const Index classes = shape[class_axis(shape)];
+    const Array labels = pass.input(1).array().contiguous().to(DType::i64);
+    const Array dy = pass.dy().array().contiguous();
+    Array dx = Array::empty(shape, dy.dtype(), classes_last(shape));
     dx.fill(0);
     with_float_type(dy.dtype(), [&]<class T>(T) {
-      for (Index i = 0; i < count; ++i) {
-        dx.data<T>()[place(i)] = static_cast<T>(-scale * dy.data<T>()[each ? i : 0]);
+      const auto* label = labels.data<Index>();
+      const T* from = dy.data<T>();
+      T* to = dx.data<T>();
+      for (Index i = 0, count = labels.numel(); i < count; ++i) {
+        to[i * classes + label[i]] = static_cast<T>(-scale * from[each ? i : 0]);
       }
     });
     return dx;
-  });
-}
+  }
+
+  static Dims classes_last(const Shape& shape) {
+    return order_with_last(class_axis(shape), shape.size());
+  }
+
+  const char* name;
+  bool each;
+  double scale;
+};
 
 // -Σ mass log p, over the classes. One that both rule out costs nothing.
-Tensor expected_loss(const char* op, const Tensor& log_p, const Tensor& mass) {
-  const Index axis = class_axis(log_p);
-  const Tensor losses = -evaluate(op, Arithmetic::weigh, log_p.dtype(), mass, log_p).sum(axis);
-  return record_op(op, losses, {log_p, mass}, [=](const Tensor& dy, InputGradients& inputs) {
-    const Tensor down = -dy.unsqueeze(axis);
-    if (inputs.needs(0)) {
-      inputs.add(0, (down * mass).expand(log_p.shape()));
-    }
-    if (inputs.needs(1)) {
-      inputs.add(1, down * log_p);
-    }
-  });
+Tensor expected_loss(const Tensor& log_p, const Tensor& mass) {
+  return -ops::weigh(mass, log_p).sum(class_axis(log_p));
 }
 
 // `mass` times each class's weight, if there are weights.
 Tensor weighted(const Tensor& mass, const Tensor& log_p, const Tensor& weight) {
-  if (!weight.defined()) {
-    return mass;
-  }
-  return mass * weight.to(log_p.dtype())
-                    .reshape(Shape::filled(log_p.dim(), 1).with(class_axis(log_p), -1));
-}
-
-// A label of no weight costs nothing, even if the model rules it out.
-Tensor weigh_losses(const char* op, const Tensor& losses, const Tensor& weights) {
-  const Tensor y = evaluate(op, Arithmetic::weigh, losses.dtype(), weights, losses);
-  return record_op(op, y, {losses, weights}, [=](const Tensor& dy, InputGradients& inputs) {
-    if (inputs.needs(0)) {
-      inputs.add(0, dy * weights);
-    }
-    if (inputs.needs(1)) {
-      inputs.add(1, dy * losses);
-    }
-  });
+  return weight.defined() ? mass * along_classes(weight.to(log_p.dtype()), log_p.shape()) : mass;
 }
 
 double even_share(const Tensor& log_p, const ClassLossOptions& options) {
   return options.label_smoothing / static_cast<double>(log_p.size(class_axis(log_p)));
 }
 
-Tensor loss_of_labels(const char* op, const Tensor& log_p, const Tensor& target,
+Tensor loss_of_labels(const char* op, const Tensor& log_p, const Tensor& labels,
                       const ClassLossOptions& options) {
-  const Array labels = checked_positions(op, "label", target, log_p.size(class_axis(log_p)));
   const auto& [weight, smoothing, reduction] = options;
   if (!weight.defined() && smoothing == 0) {
-    return at_labels(op, log_p, labels, reduction == Reduction::none,
-                     reduction == Reduction::mean ? 1 / static_cast<double>(labels.numel()) : 1);
+    const double scale = reduction == Reduction::mean ? 1 / static_cast<double>(labels.numel()) : 1;
+    return apply_op(AtLabels{op, reduction == Reduction::none, scale}, {log_p, labels});
   }
-  Tensor losses = at_labels(op, log_p, labels, true, 1 - smoothing);
+  Tensor losses = apply_op(AtLabels{op, true, 1 - smoothing}, {log_p, labels});
   Tensor label_weights;
   if (weight.defined()) {
-    label_weights = index_select(weight.to(log_p.dtype()), 0, labels.reshape({labels.numel()}))
-                        .reshape(labels.shape());
-    losses = weigh_losses(op, losses, label_weights);
+    const Tensor positions = labels.detach().to(DType::i64).reshape({labels.numel()});
+    label_weights = index_select(weight.to(log_p.dtype()), 0, positions).reshape(labels.shape());
+    losses = ops::weigh(label_weights, losses);  // no weight, no cost, even if it is ruled out
   }
   if (smoothing > 0) {
-    losses =
-        losses + expected_loss(op, log_p,
-                               weighted(Array::full({}, even_share(log_p, options), log_p.dtype()),
-                                        log_p, weight));
+    const Tensor share = full({}, even_share(log_p, options), log_p.dtype());
+    losses = losses + expected_loss(log_p, weighted(share, log_p, weight));
   }
   if (weight.defined() && reduction == Reduction::mean) {
     return losses.sum() / WeightedMeans::divisor_for(label_weights.sum());
@@ -144,7 +154,7 @@ Tensor class_loss(const char* op, const Tensor& log_p, const Tensor& target,
   const double smoothing = options.label_smoothing;
   const Tensor mass =
       smoothing == 0 ? target : target * (1 - smoothing) + even_share(log_p, options);
-  return reduce_losses(expected_loss(op, log_p, weighted(mass, log_p, options.weight)),
+  return reduce_losses(expected_loss(log_p, weighted(mass, log_p, options.weight)),
                        options.reduction);
 }
 

@@ -4,16 +4,26 @@
 
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/math.hpp"
-#include "ops/evaluate.hpp"
+#include "ops/pointwise.hpp"
 
 namespace gradus {
 namespace {
 
-Tensor compare(Arithmetic formula, const Operand& a, const Operand& b) {
-  const Operands operands{&a.tensor().array(), &b.tensor().array()};
-  const Array result = empty_result("compare", DType::boolean, operands);
-  apply_into(result, formula, common_dtype(a, b), operands);
-  return result;
+struct Compare {
+  static constexpr const char* name = "compare";
+
+  Array forward(const Array& a, const Array& b) const {
+    Array result = empty_result(name, DType::boolean, {&a, &b});
+    map_into(result, relation, dtype, {&a, &b});
+    return result;
+  }
+
+  Arithmetic relation;
+  DType dtype;
+};
+
+Tensor compare(Arithmetic relation, const Operand& a, const Operand& b) {
+  return apply_op(Compare{relation, common_dtype(a, b)}, {a.tensor(), b.tensor()});
 }
 
 const Tensor& checked_mask(const Tensor& x) {

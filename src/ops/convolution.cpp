@@ -1,15 +1,114 @@
+// A convolution is linear in its input and in its weight. So are its two gradients, and the
+// derivatives of any of the three ops are the other two.
 #include "gradus/ops/convolution.hpp"
 
-#include "kernels/convolution.hpp"
-#include "ops/evaluate.hpp"
-#include "ops/fused.hpp"
+#include "autograd/observer.hpp"
+#include "gradus/ops/arithmetic.hpp"
+#include "gradus/ops/join.hpp"
+#include "gradus/ops/matmul.hpp"
+#include "ops/convolution.hpp"
+#include "ops/convolution_kernels.hpp"
+#include "ops/dtypes.hpp"
 #include "ops/images.hpp"
+#include "ops/layout.hpp"
 
 namespace gradus {
+namespace ops {
 namespace {
 
-kernels::ConvShape checked_shape(const Tensor& x, const Tensor& weight, const Tensor& bias,
-                                 const ConvOptions& options) {
+using kernels::ConvShape;
+
+// The plain function, which the kernels are quicker forms of: each output pixel is the filters
+// times the patch of the input that lies under them.
+Tensor plain_conv2d(const ConvShape& shape, const Tensor& x, const Tensor& weight,
+                    const Tensor& bias) {
+  const auto& [rows, columns] = shape.window;
+  const auto under_tap = [](const Tensor& images, Index axis, const kernels::Slide& slide,
+                            Index tap) {
+    const Index first = tap * slide.dilation;
+    return images.slice(axis, first, first + (slide.output - 1) * slide.stride + 1, slide.stride);
+  };
+  const Tensor padded = pad(x, {columns.padding, columns.padding, rows.padding, rows.padding});
+  std::vector<Tensor> taps;
+  for (Index r = 0; r < rows.size; ++r) {
+    for (Index c = 0; c < columns.size; ++c) {
+      taps.push_back(under_tap(under_tap(padded, 2, rows, r), 3, columns, c));
+    }
+  }
+  const Tensor patches = stack(taps, 2).reshape(
+      {shape.images, shape.groups, shape.patch_size(), shape.window.output_pixels()});
+  const Tensor filters = weight.reshape({shape.groups, -1, shape.patch_size()});
+  const Tensor y = matmul(filters, patches)
+                       .reshape(output_shape(shape.images, shape.out_channels, shape.window));
+  return bias.defined() ? y + bias.reshape({-1, 1, 1}) : y;
+}
+
+// Of dy and the weight: each pixel of dy, times the filters, is added to the patch it came from.
+struct InputGradient {
+  static constexpr const char* name = "conv2d_input_gradient";
+  static constexpr Keep keeps = Keep::inputs;
+
+  Array forward(const Array& dy, const Array& weight) const {
+    return input_gradient(shape, dy, weight);
+  }
+  void derivative(Backward& pass) const;
+
+  ConvShape shape;
+};
+
+// Of x and dy: the sum of the patches, each times its pixel of dy.
+struct WeightGradient {
+  static constexpr const char* name = "conv2d_weight_gradient";
+  static constexpr Keep keeps = Keep::inputs;
+
+  Array forward(const Array& x, const Array& dy) const { return weight_gradient(shape, x, dy); }
+  void derivative(Backward& pass) const;
+
+  ConvShape shape;
+};
+
+void InputGradient::derivative(Backward& pass) const {
+  if (pass.needs(0)) {
+    pass.add(0, apply_op(Conv2d{shape}, {pass.dy(), pass.input(1), Tensor()}));
+  }
+  if (pass.needs(1)) {
+    pass.add(1, apply_op(WeightGradient{shape}, {pass.dy(), pass.input(0)}));
+  }
+}
+
+void WeightGradient::derivative(Backward& pass) const {
+  if (pass.needs(0)) {
+    pass.add(0, apply_op(InputGradient{shape}, {pass.input(1), pass.dy()}));
+  }
+  if (pass.needs(1)) {
+    pass.add(1, apply_op(Conv2d{shape}, {pass.input(0), pass.dy(), Tensor()}));
+  }
+}
+
+}  // namespace
+
+Array Conv2d::forward(const Array& x, const Array& weight, const Array& bias) const {
+  return convolve(shape, x, weight, bias).y;
+}
+
+void Conv2d::add_gradients(Backward& pass, const Tensor& dy) const {
+  if (pass.needs(0)) {
+    pass.add(0, apply_op(InputGradient{shape}, {dy, pass.input(1)}));
+  }
+  if (pass.needs(1)) {
+    pass.add(1, apply_op(WeightGradient{shape}, {pass.input(0), dy}));
+  }
+  if (pass.needs(2)) {
+    pass.add(2, dy.sum({0, 2, 3}));
+  }
+}
+
+void Conv2d::fused_derivative(Backward& pass) const {
+  add_all_gradients(shape, {}, pass);
+}
+
+kernels::ConvShape checked_conv_shape(const Tensor& x, const Tensor& weight, const Tensor& bias,
+                                      const ConvOptions& options) {
   check_images("conv2d", x);
   check_same_dtype("conv2d", x, weight, "weight");
   check_same_dtype("conv2d", x, bias, "bias");
@@ -34,64 +133,15 @@ kernels::ConvShape checked_shape(const Tensor& x, const Tensor& weight, const Te
                                    options.stride, options.padding, options.dilation)};
 }
 
-auto conv2d_backward(const kernels::ConvShape& shape, const Array& x, const Array& weight,
-                     const Array& gate) {
-  return [=](const Tensor& gradient, InputGradients& inputs) {
-    const Array dy = gradient.array().in_order(channels_last());
-    const auto if_needed = [&](std::size_t input, const Shape& sizes, const Dims& order) {
-      if (!inputs.needs(input)) {
-        return Array();
-      }
-      return shape.images == 0 ? Array::full(sizes, 0, x.dtype())
-                               : Array::empty(sizes, x.dtype(), order);
-    };
-    const Array dx = if_needed(0, x.shape(), channels_last());
-    const Array dweight = if_needed(1, weight.shape(), outputs_last());
-    const Array dbias = if_needed(2, {shape.out_channels}, {0});
-    if (shape.images > 0) {
-      with_float_type(x.dtype(), [&]<class T>(T) {
-        kernels::run(kernels::ConvolveBackward<T>{shape, x.data<T>(), weight.data<T>(),
-                                                  gate.data<T>(), dy.data<T>(), dx.data<T>(),
-                                                  dweight.data<T>(), dbias.data<T>()});
-      });
-    }
-    inputs.add(0, dx);
-    inputs.add(1, dweight);
-    inputs.add(2, dbias);
-  };
-}
-
-}  // namespace
-
-Tensor fused::conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias,
-                     const ConvOptions& options, bool relu,
-                     const std::optional<PoolOptions>& max_pool) {
-  kernels::ConvShape shape = checked_shape(x, weight, bias, options);
-  Shape sizes = output_shape(shape.images, shape.out_channels, shape.window);
-  shape.relu = relu;
-  if (max_pool) {
-    shape.pooled = true;
-    shape.pool = checked_pool_window("max_pool2d", sizes, *max_pool);
-    sizes = output_shape(shape.images, shape.out_channels, shape.pool);
-  }
-  const Array images = x.array().in_order(channels_last());
-  const Array filters = weight.array().in_order(outputs_last());
-  const Array offsets = contiguous_if_defined(bias);
-  const Array y = Array::empty(sizes, x.dtype(), channels_last());
-  const Array winners = max_pool ? Array::empty_like(y) : Array();
-  if (shape.images > 0) {
-    with_float_type(x.dtype(), [&]<class T>(T) {
-      kernels::run(kernels::Convolve<T>{shape, images.data<T>(), filters.data<T>(),
-                                        offsets.data<T>(), y.data<T>(), winners.data<T>()});
-    });
-  }
-  return record_op("conv2d", y, {x, weight, bias},
-                   conv2d_backward(shape, images, filters, relu && !max_pool ? y : winners));
-}
+}  // namespace ops
 
 Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias,
               const ConvOptions& options) {
-  return fused::conv2d(x, weight, bias, options, false, std::nullopt);
+  const kernels::ConvShape shape = ops::checked_conv_shape(x, weight, bias, options);
+  if (is_captured(weight) || is_captured(bias)) {  // filters that vary cannot be prepared
+    return ops::plain_conv2d(shape, x, weight, bias);
+  }
+  return apply_op(ops::Conv2d{shape}, {ops::in_order(x, channels_last()), weight, bias});
 }
 
 Tensor conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias,

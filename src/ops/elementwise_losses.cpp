@@ -1,8 +1,9 @@
+#include "autograd/observer.hpp"
 #include "gradus/ops/activations.hpp"
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/compare.hpp"
 #include "gradus/ops/math.hpp"
-#include "ops/evaluate.hpp"
+#include "ops/pointwise.hpp"
 #include "ops/reduce_losses.hpp"
 
 namespace gradus {
@@ -20,67 +21,103 @@ Tensor checked_target(std::string_view op, const Tensor& prediction, const Tenso
 
 void check_probabilities(std::string_view op, std::string_view name, const Tensor& values) {
   const Tensor flat = values.detach().flatten();
-  if (flat.numel() > 0 && !(flat.min().item() >= 0 && flat.max().item() <= 1)) {
+  const bool has_values = flat.numel() > 0 && !is_captured(flat);
+  if (has_values && !(flat.min().item() >= 0 && flat.max().item() <= 1)) {
     const auto position = ((flat >= 0) & (flat <= 1)).argmin().item<Index>();
     throw_error(op, ": each ", name, " must be from 0 to 1, but the one at position ", position,
                 " is ", rounded_text(flat[position].item(), 7));
   }
 }
 
+// Of a probability p and a target t: -t log p - (1 - t) log(1 - p).
+struct BinaryCrossEntropy {
+  static constexpr const char* name = "binary_cross_entropy";
+  static constexpr Keep keeps = Keep::inputs;
+  static constexpr double lowest_log = -100;
+  static constexpr double least_variance = 1e-12;
+
+  static Tensor log_yes(const Tensor& p) { return maximum(log(p), lowest_log); }
+  static Tensor log_no(const Tensor& p) { return maximum(log1p(-p), lowest_log); }
+
+  static Tensor forward(const Tensor& p, const Tensor& t) {
+    const Tensor no = log_no(p);
+    return t * (no - log_yes(p)) - no;
+  }
+
+  static void derivative(Backward& pass) {
+    const Tensor& p = pass.input(0);
+    const Tensor& t = pass.input(1);
+    if (pass.needs(0)) {
+      pass.add(0, pass.dy() * (p - t) / maximum(p * (1 - p), least_variance));
+    }
+    if (pass.needs(1)) {
+      pass.add(1, pass.dy() * (log_no(p) - log_yes(p)));
+    }
+  }
+};
+
+// Of a logit x, a target t and a weight w, which may be undefined:
+// w t softplus(-x) + (1 - t) softplus(x).
+struct LogisticLoss {
+  static constexpr const char* name = "binary_cross_entropy_with_logits";
+  static constexpr Keep keeps = Keep::inputs;
+
+  Array forward(const Array& x, const Array& t, const Array& w) {
+    const Array one = Array::full({}, 1, x.dtype());
+    positive = w.defined() ? map_elements(name, Arithmetic::multiply, x.dtype(), {&t, &w}) : t;
+    negative = map_elements(name, Arithmetic::subtract, x.dtype(), {&one, &t});
+    return map_elements(name, Function::logistic_loss, x.dtype(), {&x, &positive, &negative});
+  }
+
+  static void derivative(Backward& pass) {
+    const Tensor& x = pass.input(0);
+    const Tensor& t = pass.input(1);
+    const Tensor& w = pass.input(2);
+    pass.add(0, pass.dy() * ((1 - t) * sigmoid(x) - (w.defined() ? w * t : t) * sigmoid(-x)));
+    add_for_target_and_weight(pass);
+  }
+
+  void fused_derivative(Backward& pass) const {
+    const Array& x = pass.input(0).array();
+    const Operands operands{&x, &positive, &negative};
+    pass.add(0, pass.dy() *
+                    Tensor(map_elements(name, Function::logistic_loss_slope, x.dtype(), operands)));
+    add_for_target_and_weight(pass);
+  }
+
+  static void add_for_target_and_weight(Backward& pass) {
+    const Tensor& dy = pass.dy();
+    const Tensor& x = pass.input(0);
+    const Tensor& w = pass.input(2);
+    if (pass.needs(1)) {  // softplus(-x) - softplus(x) is -x
+      pass.add(1, w.defined() ? dy * ((w - 1) * softplus(-x) - x) : ops::product_of(dy, x, -1));
+    }
+    if (pass.needs(2)) {
+      pass.add(2, dy * ops::weigh(pass.input(1), softplus(-x)));
+    }
+  }
+
+  Array positive = {}, negative = {};  // the weights of the two terms, noted by forward
+};
+
 }  // namespace
 
 Tensor binary_cross_entropy(const Tensor& probabilities, const Tensor& target,
                             Reduction reduction) {
-  constexpr const char* op = "binary_cross_entropy";
-  constexpr double lowest_log = -100;
-  constexpr double least_variance = 1e-12;
-  const Tensor wanted = checked_target(op, probabilities, target);
+  constexpr const char* op = BinaryCrossEntropy::name;
+  const Tensor t = checked_target(op, probabilities, target);
   check_probabilities(op, "prediction", probabilities);
-  check_probabilities(op, "target", wanted);
-  const Tensor p = probabilities.detach();
-  const Tensor t = wanted.detach();
-  const Tensor log_no = maximum(log1p(-p), lowest_log);
-  const Tensor log_odds_against = log_no - maximum(log(p), lowest_log);
-  const Tensor losses =
-      record_op(op, t * log_odds_against - log_no, {probabilities, wanted},
-                [=](const Tensor& dy, InputGradients& inputs) {
-                  if (inputs.needs(0)) {
-                    inputs.add(0, dy * (p - t) / maximum(p * (1 - p), least_variance));
-                  }
-                  if (inputs.needs(1)) {
-                    inputs.add(1, dy * log_odds_against);
-                  }
-                });
-  return reduce_losses(losses, reduction);
+  check_probabilities(op, "target", t);
+  return reduce_losses(apply_op(BinaryCrossEntropy(), {probabilities, t}), reduction);
 }
 
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
                                         Reduction reduction, const Tensor& positive_weight) {
-  constexpr const char* op = "binary_cross_entropy_with_logits";
+  constexpr const char* op = LogisticLoss::name;
   const Tensor t = checked_target(op, logits, target);
   check_probabilities(op, "target", t);
   const Tensor weight = positive_weight.defined() ? positive_weight.expand(t.shape()) : Tensor();
-  const Tensor positive = weight.defined() ? t.detach() * weight.detach() : t;
-  const Tensor negative = 1 - t.detach();
-  const auto formula = [=](Function function) {
-    return evaluate(op, function, logits.dtype(), logits, positive, negative);
-  };
-  const Tensor losses = record_op(
-      op, formula(Function::logistic_loss), {logits, t, weight},
-      [=](const Tensor& dy, InputGradients& inputs) {
-        if (inputs.needs(0)) {
-          inputs.add(0, dy * formula(Function::logistic_loss_slope));
-        }
-        // softplus(-x) - softplus(x) is -x.
-        if (inputs.needs(1)) {
-          inputs.add(1, weight.defined() ? dy * ((weight - 1) * softplus(-logits) - logits)
-                                         : product_of(dy, logits, -1));
-        }
-        if (inputs.needs(2)) {
-          inputs.add(2, dy * evaluate(op, Arithmetic::weigh, dy.dtype(), t, softplus(-logits)));
-        }
-      });
-  return reduce_losses(losses, reduction);
+  return reduce_losses(apply_op(LogisticLoss(), {logits, t, weight}), reduction);
 }
 
 Tensor mse_loss(const Tensor& prediction, const Tensor& target, Reduction reduction) {
@@ -96,11 +133,11 @@ Tensor huber_loss(const Tensor& prediction, const Tensor& target, Reduction redu
                   double delta) {
   throw_unless(delta > 0, "huber_loss: delta must be positive, but it is ", delta);
   const Tensor error = prediction - checked_target("huber_loss", prediction, target);
-  const Tensor values =
-      evaluate("huber_loss", Function::huber, error.dtype(), error, Operand(delta).tensor());
-  const Tensor losses = record_op("huber_loss", values, {error}, [error, delta](const Tensor& dy) {
-    return dy * clamp(error, -delta, delta);
-  });
+  const auto chain_rule = [=](auto& dy, auto& error) { return dy * clamp(error, -delta, delta); };
+  const Tensor losses = ops::unary(error, {.name = "huber_loss",
+                                           .function = Function::huber,
+                                           .from_input = chain_rule,
+                                           .setting = delta});
   return reduce_losses(losses, reduction);
 }
 

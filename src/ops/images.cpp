@@ -1,6 +1,6 @@
 #include "ops/images.hpp"
 
-#include "ops/evaluate.hpp"
+#include "ops/dtypes.hpp"
 
 namespace gradus {
 namespace {

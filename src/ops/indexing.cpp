@@ -5,9 +5,8 @@
 #include <functional>
 #include <utility>
 
-#include "gradus/autograd/record.hpp"
-#include "gradus/ops/create.hpp"
-#include "gradus/runtime/parallel.hpp"
+#include "array/launch.hpp"
+#include "gradus/autograd/apply.hpp"
 #include "ops/positions.hpp"
 
 namespace gradus {
@@ -57,44 +56,114 @@ void for_each_piece(const Lookup lookup, const Index* index, bool per_element, I
   }
 }
 
-Tensor look_up(const char* op, const Tensor& x, Index axis, const Tensor& index, const Shape& shape,
-               bool per_element) {
-  const Array positions = checked_positions(op, "index", index, x.shape()[axis]);
-  const Lookup lookup(x.shape(), axis, shape[axis]);
-  const Array source = x.array().contiguous();
-  const Array y = Array::empty(shape, x.dtype());
-  const Index rows = y.numel() == 0 ? 0 : lookup.outer * lookup.count;
-  with_type(x.dtype(), [&]<class T>(T) {
-    parallel_chunks(
-        rows, task_elements / (lookup.inner + 1) + 1, 2 * lookup.inner + 4,
-        [&](Index first, Index count) {
-          for_each_piece(
-              lookup, positions.data<Index>(), per_element, first, first + count,
-              [from = source.data<T>(), to = y.data<T>()](Index in, Index out, auto size) {
-                std::memcpy(to + out, from + in, size * sizeof(T));
-              });
-        });
-  });
-  return record_op(op, y, {x, index}, [=, whole = x.shape()](const Tensor& gradient) {
-    const Array dy = gradient.array().contiguous();
-    Array dx = Array::full(whole, 0, dy.dtype());
+// Reads x at the positions in an index. Its derivative adds to those positions, and the reverse.
+struct LookUp {
+  static constexpr Keep keeps = Keep::second_input;
+
+  Array forward(const Array& values, const Array& index) const {
+    const Array positions = checked_positions(name, "index", index, source[axis]);
+    const Array x = values.contiguous();
+    Array y = Array::empty(result, x.dtype());
+    const Lookup lookup(source, axis, result[axis]);
+    const Index rows = y.numel() == 0 ? 0 : lookup.outer * lookup.count;
+    with_type(x.dtype(), [&]<class T>(T) {
+      launch({&y}, {&x, &positions},
+             [=, *this](Resources resources, T* y, const T* x, const Index* at) {
+               const auto copy = [=](Index in, Index out, auto size) {
+                 std::memcpy(y + out, x + in, size * sizeof(T));
+               };
+               resources.parallel_chunks(rows, task_elements / (lookup.inner + 1) + 1,
+                                         2 * lookup.inner + 4, [&](Index first, Index count) {
+                                           for_each_piece(lookup, at, per_element, first,
+                                                          first + count, copy);
+                                         });
+             });
+    });
+    return y;
+  }
+
+  Tensor derivative(Backward& pass) const;
+
+  const char* name;
+  Shape source, result;
+  Index axis;
+  bool per_element;
+};
+
+struct AddAt {
+  static constexpr const char* name = "scatter_add";
+  static constexpr Keep keeps = Keep::second_input;
+
+  Array forward(const Array& terms, const Array& index) const {
+    const Array positions = index.contiguous().to(DType::i64);
+    const Array dy = terms.contiguous();
+    Array dx = Array::full(reverse.source, 0, dy.dtype());
+    const Lookup lookup(reverse.source, reverse.axis, reverse.result[reverse.axis]);
     // A position may repeat, so threads take whole blocks, which never meet.
     const Index block_size = lookup.count * lookup.inner;
     with_float_type(dy.dtype(), [&]<class T>(T) {
-      parallel_chunks(
-          rows == 0 ? 0 : lookup.outer, task_elements / (block_size + 1) + 1, 4 * block_size,
-          [&](Index first, Index count) {
-            for_each_piece(
-                lookup, positions.data<Index>(), per_element, first * lookup.count,
-                (first + count) * lookup.count,
-                [from = dy.data<T>(), to = dx.data<T>()](Index in, Index out, auto size) {
-                  std::transform(to + in, to + in + size, from + out, to + in, std::plus());
-                });
-          });
+      const auto add = [from = dy.data<T>(), to = dx.data<T>()](Index in, Index out, auto size) {
+        std::transform(to + in, to + in + size, from + out, to + in, std::plus());
+      };
+      parallel_chunks(dy.numel() == 0 ? 0 : lookup.outer, task_elements / (block_size + 1) + 1,
+                      4 * block_size, [&](Index first, Index count) {
+                        for_each_piece(lookup, positions.data<Index>(), reverse.per_element,
+                                       first * lookup.count, (first + count) * lookup.count, add);
+                      });
     });
     return dx;
-  });
+  }
+
+  Tensor derivative(Backward& pass) const { return apply_op(reverse, {pass.dy(), pass.input(1)}); }
+
+  LookUp reverse;
+};
+
+Tensor LookUp::derivative(Backward& pass) const {
+  return apply_op(AddAt{*this}, {pass.dy(), pass.input(1)});
 }
+
+Tensor look_up(const char* name, const Tensor& x, Index axis, const Tensor& index,
+               const Shape& result, bool per_element) {
+  return apply_op(LookUp{name, x.shape(), result, axis, per_element}, {x, index});
+}
+
+struct OneHot {
+  static constexpr const char* name = "one_hot";
+
+  Array forward(const Array& given) const {
+    const Array labels = checked_positions(name, "label", given, classes);
+    Array marks = Array::full(labels.shape().with_inserted(labels.dim(), classes), 0, dtype);
+    with_type(dtype, [&]<class T>(T) {
+      launch({&marks}, {&labels},
+             [*this, count = labels.numel()](Resources /*resources*/, T* rows, const Index* at) {
+               for (Index i = 0; i < count; ++i) {
+                 rows[i * classes + at[i]] = 1;
+               }
+             });
+    });
+    return marks;
+  }
+
+  Index classes;
+  DType dtype;
+};
+
+struct Flip {
+  static constexpr const char* name = "flip";
+  static constexpr Keep keeps = Keep::nothing;
+
+  Array forward(const Array& x) const {
+    const Index size = x.shape()[axis];
+    Array y = Array::empty_like(x);
+    y.copy_from(x.slice(axis, size - 1, size, -1));
+    return y;
+  }
+
+  Tensor derivative(Backward& pass) const { return flip(pass.dy(), axis); }
+
+  Index axis;
+};
 
 }  // namespace
 
@@ -129,25 +198,11 @@ Tensor embedding(const Tensor& index, const Tensor& weight) {
 }
 
 Tensor one_hot(const Tensor& labels, Index classes, DType dtype) {
-  const Tensor checked = checked_positions("one_hot", "label", labels, classes);
-  Tensor marks = zeros(labels.shape().with_inserted(labels.dim(), classes), dtype);
-  with_type(dtype, [&]<class T>(T) {
-    T* row = marks.array().data<T>();
-    for (const Index label : checked.span<Index>()) {
-      std::exchange(row, row + classes)[label] = 1;
-    }
-  });
-  return marks;
+  return apply_op(OneHot{classes, dtype}, {labels.detach()});
 }
 
 Tensor flip(const Tensor& x, Index axis) {
-  axis = resolve_axis("flip", axis, x.shape());
-  const auto reversed = [axis, size = x.size(axis)](const Tensor& values) {
-    Array copy = Array::empty_like(values.array());
-    copy.copy_from(values.array().slice(axis, size - 1, size, -1));
-    return copy;
-  };
-  return record_op("flip", reversed(x), {x}, reversed);
+  return apply_op(Flip{resolve_axis("flip", axis, x.shape())}, {x});
 }
 
 }  // namespace gradus

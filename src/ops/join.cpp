@@ -1,8 +1,91 @@
 #include "gradus/ops/join.hpp"
 
-#include "gradus/autograd/record.hpp"
+#include "gradus/autograd/apply.hpp"
 
 namespace gradus {
+namespace {
+
+struct Cat {
+  static constexpr const char* name = "cat";
+  static constexpr Keep keeps = Keep::nothing;
+
+  Array forward(std::span<const Tensor> parts) const {
+    const Array& first = parts[0].array();
+    Array y = Array::empty(first.shape().with(axis, starts.back()), dtype, first.memory_order());
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      y.slice(axis, starts[i], starts[i + 1] - starts[i]).copy_from(parts[i].array());
+    }
+    return y;
+  }
+
+  void derivative(Backward& pass) const {
+    for (std::size_t i = 0; i < pass.input_count(); ++i) {
+      pass.add(i, pass.dy().slice(axis, starts[i], starts[i + 1]));
+    }
+  }
+
+  Index axis;
+  DType dtype;
+  pool::Vector<Index> starts;  // of each part, and then the end
+};
+
+struct Split {
+  static constexpr Keep keeps = Keep::nothing;
+
+  std::vector<Array> forward(const Array& x) const {
+    std::vector<Array> parts;
+    const Index length = x.shape()[axis];
+    for (Index start = 0; start < length; start += size) {
+      const Array part = x.slice(axis, start, std::min(size, length - start));
+      parts.push_back(drops_axis ? part.reshape(x.shape().without(axis)) : part);
+    }
+    return parts;
+  }
+
+  Tensor derivative(Backward& pass) const {
+    std::vector<Tensor> parts;
+    parts.reserve(pass.output_count());
+    for (std::size_t i = 0; i < pass.output_count(); ++i) {
+      parts.push_back(pass.dy(i));
+    }
+    return drops_axis ? stack(parts, axis) : cat(parts, axis);
+  }
+
+  const char* name;
+  Index axis, size;
+  bool drops_axis;
+};
+
+struct Pad {
+  static constexpr const char* name = "pad";
+  static constexpr Keep keeps = Keep::nothing;
+
+  Array forward(const Array& x) const {
+    Array y = Array::empty(shape, x.dtype(), x.memory_order());
+    y.fill(value);
+    Array middle = y;
+    for (Index axis = 0; axis < x.dim(); ++axis) {
+      middle = middle.slice(axis, corner[axis], x.shape()[axis]);
+    }
+    middle.copy_from(x);
+    return y;
+  }
+
+  Tensor derivative(Backward& pass) const {
+    Tensor middle = pass.dy();
+    for (Index axis = 0; axis < shape.size(); ++axis) {
+      const Index size = pass.input_shape(0)[axis];
+      middle = size == shape[axis] ? middle : middle.slice(axis, corner[axis], corner[axis] + size);
+    }
+    return middle;
+  }
+
+  Shape shape;
+  Dims corner;  // where x begins
+  double value;
+};
+
+}  // namespace
 
 Tensor cat(const std::vector<Tensor>& tensors, Index axis) {
   throw_unless(!tensors.empty(), "cat: there are no tensors");
@@ -18,20 +101,7 @@ Tensor cat(const std::vector<Tensor>& tensors, Index axis) {
     starts.push_back(starts.back() + part.shape()[axis]);
     dtype = std::max(dtype, part.dtype());
   }
-  const auto place = [axis, starts](const Array& whole, std::size_t i) {
-    return whole.slice(axis, starts[i], starts[i + 1] - starts[i]);
-  };
-  const Array y =
-      Array::empty(first.shape().with(axis, starts.back()), dtype, first.array().memory_order());
-  for (std::size_t i = 0; i < tensors.size(); ++i) {
-    place(y, i).copy_from(tensors[i].array());
-  }
-  return record_op("cat", y, tensors,
-                   [place, count = tensors.size()](const Tensor& dy, InputGradients& inputs) {
-                     for (std::size_t i = 0; i < count; ++i) {
-                       inputs.add(i, place(dy.array(), i));
-                     }
-                   });
+  return apply_op(Cat{axis, dtype, std::move(starts)}, tensors);
 }
 
 Tensor stack(const std::vector<Tensor>& tensors, Index axis) {
@@ -51,12 +121,11 @@ Tensor stack(const std::vector<Tensor>& tensors, Index axis) {
 
 std::vector<Tensor> split(const Tensor& x, Index size, Index axis) {
   throw_unless(size > 0, "split: the size must be positive, but it is ", size);
-  axis = resolve_axis("split", axis, x.shape());
-  std::vector<Tensor> parts;
-  for (Index start = 0; start < x.size(axis); start += size) {
-    parts.push_back(x.slice(axis, start, start + size));
-  }
-  return parts;
+  return apply_op(Split{"split", resolve_axis("split", axis, x.shape()), size, false}, {x});
+}
+
+std::vector<Tensor> unbind(const Tensor& x, Index axis) {
+  return apply_op(Split{"unbind", resolve_axis("unbind", axis, x.shape()), 1, true}, {x});
 }
 
 Tensor pad(const Tensor& x, const std::vector<Index>& widths, double value) {
@@ -79,17 +148,7 @@ Tensor pad(const Tensor& x, const std::vector<Index>& widths, double value) {
     corner[axis] = std::max<Index>(before, 0);
     shape[axis] += before + after;
   }
-  const auto middle = [corner, sizes = inside.shape()](const Tensor& whole) {
-    Array part = whole.array();
-    for (Index axis = 0; axis < sizes.size(); ++axis) {
-      part = part.slice(axis, corner[axis], sizes[axis]);
-    }
-    return part;
-  };
-  const Array y = Array::empty(shape, x.dtype(), x.array().memory_order());
-  y.fill(value);
-  middle(y).copy_from(inside.array());
-  return record_op("pad", y, {inside}, middle);
+  return apply_op(Pad{shape, corner, value}, {inside});
 }
 
 }  // namespace gradus

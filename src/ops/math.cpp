@@ -3,101 +3,116 @@
 #include <numbers>
 
 #include "gradus/ops/arithmetic.hpp"
-#include "gradus/ops/create.hpp"
-#include "ops/unary.hpp"
+#include "ops/pointwise.hpp"
 
 namespace gradus {
 namespace {
 
-// A function made of flat steps.
-Tensor staircase(const char* op, Formula formula, const Tensor& x) {
-  const bool already_whole = !is_floating(x.dtype()) && std::holds_alternative<Function>(formula);
-  const Tensor y = already_whole ? x.clone() : evaluate(op, formula, x.dtype(), x);
-  return record_op(op, y, {x}, [](const Tensor& dy) { return zeros_like(dy); });
+using ops::product_of;
+using ops::unary;
+
+Tensor to_whole_number(const char* name, Function function, const Tensor& x) {
+  return is_floating(x.dtype()) ? unary(x, {.name = name, .function = function}) : x.clone();
 }
 
 }  // namespace
 
 Tensor abs(const Tensor& x) {
-  const Tensor y = evaluate("abs", Arithmetic::abs, x.dtype(), x);
-  return record_op("abs", y, {x}, [x](const Tensor& dy) {
-    return evaluate("abs", Arithmetic::times_sign, dy.dtype(), dy, x);
-  });
+  return unary(x, {.name = "abs",
+                   .function = Arithmetic::abs,
+                   .from_input = [](auto& dy, auto& x) { return dy * sign(x); },
+                   .in_one_pass = Arithmetic::abs_backward,
+                   .takes_integers = true});
 }
 
 Tensor sign(const Tensor& x) {
-  return staircase("sign", Arithmetic::sign, x);
+  return unary(x, {.name = "sign", .function = Arithmetic::sign, .takes_integers = true});
 }
 
 Tensor floor(const Tensor& x) {
-  return staircase("floor", Function::floor, x);
+  return to_whole_number("floor", Function::floor, x);
 }
 
 Tensor ceil(const Tensor& x) {
-  return staircase("ceil", Function::ceil, x);
+  return to_whole_number("ceil", Function::ceil, x);
 }
 
 Tensor round(const Tensor& x) {
-  return staircase("round", Function::round, x);
+  return to_whole_number("round", Function::round, x);
 }
 
 Tensor square(const Tensor& x) {
-  const Tensor y = evaluate("square", Arithmetic::multiply, x.dtype(), x, x);
-  return record_op("square", y, {x}, [x](const Tensor& dy) { return product_of(dy, x, 2); });
+  return unary(x, {.name = "square",
+                   .function = Arithmetic::square,
+                   .from_input = [](auto& dy, auto& x) { return product_of(dy, x, 2); },
+                   .takes_integers = true});
 }
 
 Tensor sqrt(const Tensor& x) {
-  return derived_from_output("sqrt", Function::sqrt, x,
-                             [](auto& dy, auto& y) { return dy / (2 * y); });
+  return unary(x, {.name = "sqrt",
+                   .function = Function::sqrt,
+                   .from_output = [](auto& dy, auto& y) { return dy / (2 * y); }});
 }
 
 Tensor rsqrt(const Tensor& x) {
-  return derived_from_output("rsqrt", Function::rsqrt, x, [](auto& dy, auto& y) {
-    return product_of(dy, product_of(y, y, y), -0.5);
-  });
+  return unary(x,
+               {.name = "rsqrt", .function = Function::rsqrt, .from_output = [](auto& dy, auto& y) {
+                  return product_of(dy, product_of(y, y, y), -0.5);
+                }});
 }
 
 Tensor exp(const Tensor& x) {
-  return derived_from_output("exp", Function::exp, x, [](auto& dy, auto& y) { return dy * y; });
+  return unary(x, {.name = "exp", .function = Function::exp, .from_output = [](auto& dy, auto& y) {
+                     return dy * y;
+                   }});
 }
 
 Tensor expm1(const Tensor& x) {
-  return derived_from_input("expm1", Function::expm1, x,
-                            [](auto& dy, auto& x) { return dy * exp(x); });
+  return unary(x, {.name = "expm1",
+                   .function = Function::expm1,
+                   .from_input = [](auto& dy, auto& x) { return dy * exp(x); }});
 }
 
 Tensor log(const Tensor& x) {
-  return derived_from_input("log", Function::log, x, [](auto& dy, auto& x) { return dy / x; });
+  return unary(x, {.name = "log", .function = Function::log, .from_input = [](auto& dy, auto& x) {
+                     return dy / x;
+                   }});
 }
 
 Tensor log1p(const Tensor& x) {
-  return derived_from_input("log1p", Function::log1p, x,
-                            [](auto& dy, auto& x) { return dy / (1 + x); });
+  return unary(x, {.name = "log1p",
+                   .function = Function::log1p,
+                   .from_input = [](auto& dy, auto& x) { return dy / (1 + x); }});
 }
 
 Tensor sin(const Tensor& x) {
-  return derived_from_input("sin", Function::sin, x, [](auto& dy, auto& x) { return dy * cos(x); });
+  return unary(x, {.name = "sin", .function = Function::sin, .from_input = [](auto& dy, auto& x) {
+                     return dy * cos(x);
+                   }});
 }
 
 Tensor cos(const Tensor& x) {
-  return derived_from_input("cos", Function::cos, x,
-                            [](auto& dy, auto& x) { return -dy * sin(x); });
+  return unary(x, {.name = "cos", .function = Function::cos, .from_input = [](auto& dy, auto& x) {
+                     return -dy * sin(x);
+                   }});
 }
 
 Tensor tan(const Tensor& x) {
-  return derived_from_output("tan", Function::tan, x,
-                             [](auto& dy, auto& y) { return dy * (1 + y * y); });
+  return unary(x, {.name = "tan", .function = Function::tan, .from_output = [](auto& dy, auto& y) {
+                     return dy * (1 + y * y);
+                   }});
 }
 
 Tensor atan(const Tensor& x) {
-  return derived_from_input("atan", Function::atan, x,
-                            [](auto& dy, auto& x) { return dy / (1 + x * x); });
+  return unary(x, {.name = "atan", .function = Function::atan, .from_input = [](auto& dy, auto& x) {
+                     return dy / (1 + x * x);
+                   }});
 }
 
 Tensor erf(const Tensor& x) {
-  return derived_from_input("erf", Function::erf, x, [](auto& dy, auto& x) {
-    return dy * (2 * std::numbers::inv_sqrtpi) * exp(-(x * x));
-  });
+  return unary(x, {.name = "erf", .function = Function::erf, .from_input = [](auto& dy, auto& x) {
+                     return dy * (2 * std::numbers::inv_sqrtpi) * exp(-(x * x));
+                   }});
 }
 
 }  // namespace gradus

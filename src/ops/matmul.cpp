@@ -1,68 +1,80 @@
 #include "gradus/ops/matmul.hpp"
 
-#include "array/reduce.hpp"
+#include "array/product.hpp"
 #include "gradus/ops/arithmetic.hpp"
-#include "gradus/runtime/parallel.hpp"
-#include "kernels/matmul.hpp"
-#include "ops/evaluate.hpp"
-#include "ops/fused.hpp"
+#include "ops/dtypes.hpp"
+#include "ops/layout.hpp"
+#include "ops/matmul.hpp"
 
 namespace gradus {
+namespace ops {
 namespace {
 
-Shape batch_of(const Array& matrices) {
-  return {matrices.shape().begin(), matrices.shape().end() - 2};
-}
-
-Array transposed(const Array& matrices) {
-  return matrices.transpose(matrices.dim() - 2, matrices.dim() - 1);
-}
-
-// Matrix number `index` of a batch of the shape `batch`, which `matrices` broadcasts to.
-template <class T>
-kernels::StridedMatrix<T> matrix_at(const Array& matrices, const Shape& batch, Index index) {
-  const Index rows_axis = matrices.dim() - 2;
-  const T* data = matrices.data<T>();
-  for (Index back = 1; back <= rows_axis; ++back) {
-    const Index size = batch[batch.size() - back];
-    const Index axis = rows_axis - back;
-    data += matrices.shape()[axis] == 1 ? 0 : index % size * matrices.strides()[axis];
-    index /= size;
-  }
-  return {data, matrices.strides()[rows_axis], matrices.strides()[rows_axis + 1]};
-}
-
-Array product(const Array& a, const Array& b, const Array& bias = {}, bool relu = false) {
-  const Shape batch = broadcast_shapes("matmul", batch_of(a), batch_of(b));
-  const Index rows = a.shape()[a.dim() - 2];
-  const Index depth = a.shape().back();
-  const Index columns = b.shape().back();
-  Shape shape = batch;
-  shape.push_back(rows);
-  shape.push_back(columns);
-  Array y = Array::empty(shape, a.dtype());
-  with_float_type(a.dtype(), [&]<class T>(T) {
-    parallel_for(
-        batch.product(), rows * columns * (1 + depth / kernels::products_per_cost), [&](Index i) {
-          kernels::run(kernels::Matmul<T>{rows, depth, columns, matrix_at<T>(a, batch, i),
-                                          matrix_at<T>(b, batch, i),
-                                          y.data<T>() + i * rows * columns, bias.data<T>(), relu});
-        });
-  });
-  return y;
-}
-
 // a b, laid out like `model`, so that a weight's gradient needs no copy.
-Array product_like(const Array& model, const Array& a, const Array& b) {
-  const bool column_major = model.strides().back() != 1 && model.strides()[model.dim() - 2] == 1;
-  return column_major ? transposed(product(transposed(b), transposed(a))) : product(a, b);
-}
-
-Shape as_rows(const Shape& shape) {
-  return {shape.without(shape.size() - 1).product(), shape.back()};
+Tensor product_like(const Tensor& model, const Tensor& a, const Tensor& b) {
+  const Strides& strides = model.strides();
+  return apply_op(Matmul{strides.back() != 1 && strides[model.dim() - 2] == 1}, {a, b});
 }
 
 }  // namespace
+
+// y = x Wᵀ + b
+Array Linear::forward(const Array& x, const Array& weight, const Array& bias) {
+  return matrix_product(x, transposed(weight), contiguous_if_defined(bias));
+}
+
+// dx = dy W,   dW = dyᵀ x,   db = the sum of dy's rows
+void Linear::add_gradients(Backward& pass, const Tensor& dy) {
+  const Tensor& x = pass.input(0);
+  const Tensor& weight = pass.input(1);
+  if (pass.needs(0)) {
+    pass.add(0, apply_op(Matmul(), {dy, weight}));
+  }
+  if (pass.needs(1)) {
+    pass.add(1, product_like(weight, dy.transpose(), x));
+  }
+  pass.add(2, dy);  // `add` sums it, since the bias was broadcast along the rows
+}
+
+// y = a b
+Array Matmul::forward(const Array& a, const Array& b) const {
+  return column_major ? transposed(matrix_product(transposed(b), transposed(a)))
+                      : matrix_product(a, b);
+}
+
+// da = dy bᵀ,   db = aᵀ dy
+void Matmul::derivative(Backward& pass) {
+  const Tensor& a = pass.input(0);
+  const Tensor& b = pass.input(1);
+  if (pass.needs(0)) {
+    pass.add(0, product_like(a, pass.dy(), b.transpose()));
+  }
+  if (pass.needs(1)) {
+    pass.add(1, product_like(b, a.transpose(), pass.dy()));
+  }
+}
+
+void check_linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
+  check_same_dtype("linear", x, weight, "weight");
+  check_same_dtype("linear", x, bias, "bias");
+  throw_unless(weight.dim() == 2, "linear: the weight must be [out, in], but its shape is ",
+               weight.shape());
+  const Index outputs = weight.shape()[0];
+  const Index features = weight.shape()[1];
+  throw_unless(x.dim() > 0 && x.shape().back() == features,
+               "linear: the input's last size must be ", features, ", but its shape is ", x.shape(),
+               x.dim() > 2 ? "; flatten it first" : "");
+  if (bias.defined()) {
+    throw_unless(bias.shape() == Shape{outputs}, "linear: the bias must be [", outputs,
+                 "], but its shape is ", bias.shape());
+  }
+}
+
+}  // namespace ops
+
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
+  return ops::apply_to_rows(ops::Linear(), x, weight, bias);
+}
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
   check_same_dtype("matmul", a, b, "second input");
@@ -77,62 +89,13 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
     return matmul(a, b.unsqueeze(1)).squeeze(-1);
   }
   if (b.dim() == 2 && a.dim() != 2) {  // one tall product beats many short ones
-    return matmul(a.reshape(as_rows(a.shape())), b).reshape(a.shape().with(a.dim() - 1, b.size(1)));
+    const Tensor rows = a.reshape({a.shape().without(a.dim() - 1).product(), a.size(-1)});
+    return matmul(rows, b).reshape(a.shape().with(a.dim() - 1, b.size(1)));
   }
   if (a.dim() == 1) {
     return matmul(a.unsqueeze(0), b).squeeze(-2);
   }
-  return record_op("matmul", product(a.array(), b.array()), {a, b},
-                   [a = a.array(), b = b.array()](const Tensor& dy, InputGradients& inputs) {
-                     if (inputs.needs(0)) {
-                       inputs.add(0, product_like(a, dy.array(), transposed(b)));
-                     }
-                     if (inputs.needs(1)) {
-                       inputs.add(1, product_like(b, transposed(a), dy.array()));
-                     }
-                   });
-}
-
-Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
-  return fused::linear(x, weight, bias, false);
-}
-
-Tensor fused::linear(const Tensor& x, const Tensor& weight, const Tensor& bias, bool relu) {
-  check_same_dtype("linear", x, weight, "weight");
-  check_same_dtype("linear", x, bias, "bias");
-  throw_unless(weight.dim() == 2, "linear: the weight must be [out, in], but its shape is ",
-               weight.shape());
-  const Index outputs = weight.shape()[0];
-  const Index features = weight.shape()[1];
-  throw_unless(x.dim() > 0 && x.shape().back() == features,
-               "linear: the input's last size must be ", features, ", but its shape is ", x.shape(),
-               x.dim() > 2 ? "; flatten it first" : "");
-  if (bias.defined()) {
-    throw_unless(bias.shape() == Shape{outputs}, "linear: the bias must be [", outputs,
-                 "], but its shape is ", bias.shape());
-  }
-  if (x.dim() != 2) {
-    return linear(x.reshape(as_rows(x.shape())), weight, bias, relu)
-        .reshape(x.shape().with(x.dim() - 1, outputs));
-  }
-
-  const Tensor y =
-      product(x.array(), transposed(weight.array()), contiguous_if_defined(bias), relu);
-  return record_op(
-      "linear", y, {x, weight, bias},
-      [x = x.detach(), weight = weight.detach(), rectified = relu ? y : Tensor()](
-          const Tensor& gradient, InputGradients& inputs) {
-        const Tensor dy = rectified.defined() ? evaluate("relu", Arithmetic::relu_backward,
-                                                         x.dtype(), gradient, rectified)
-                                              : gradient;
-        if (inputs.needs(0)) {
-          inputs.add(0, product(dy.array(), weight.array()));
-        }
-        if (inputs.needs(1)) {
-          inputs.add(1, product_like(weight.array(), transposed(dy.array()), x.array()));
-        }
-        inputs.add(2, dy);  // summed over the rows, since the bias was broadcast along them
-      });
+  return apply_op(ops::Matmul(), {a, b});
 }
 
 }  // namespace gradus

@@ -1,18 +1,108 @@
+// Batch and layer normalisation are one function, over different axes:
+//
+//     y = x̂ weight + bias,   x̂ = (x - mean) / sqrt(variance + eps)
 #include "gradus/ops/normalization.hpp"
 
-#include <cmath>
 #include <limits>
 
+#include "array/launch.hpp"
 #include "array/reduce.hpp"
+#include "autograd/observer.hpp"
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/math.hpp"
-#include "kernels/batch_norm.hpp"
 #include "kernels/layer_norm.hpp"
-#include "ops/evaluate.hpp"
-#include "ops/fused.hpp"
+#include "ops/dtypes.hpp"
+#include "ops/layout.hpp"
+#include "ops/normalization.hpp"
 
 namespace gradus {
+namespace ops {
 namespace {
+
+// Where the mean and the variance are those of x itself, over `axes`. With g = dy weight:
+//
+//     dx = (g - mean of g - x̂ mean of g x̂) / sqrt(variance + eps)
+//
+// It adds that, and returns x̂.
+Tensor add_input_gradient(Backward& pass, const Tensor& g, const Axes& axes, double eps) {
+  const Tensor& x = pass.input(0);
+  const Tensor near_zero = x - x.detach().mean(axes, true);  // which keeps the digits of the spread
+  const Tensor centred = near_zero - near_zero.mean(axes, true);
+  const Tensor inverse_deviation = rsqrt(square(centred).mean(axes, true) + eps);
+  Tensor normalized = centred * inverse_deviation;
+  if (pass.needs(0)) {
+    const Tensor along = normalized * (g * normalized).mean(axes, true);
+    pass.add(0, (g - g.mean(axes, true) - along) * inverse_deviation);
+  }
+  return normalized;
+}
+
+// So that values with no spread become 0, and not NaN.
+double above_zero(double eps, DType dtype) {
+  return std::max(eps, with_float_type(dtype, []<class T>(T) -> double {
+                    return std::numeric_limits<T>::min();
+                  }));
+}
+
+// Of a row-major x, a weight and a bias.
+struct LayerNorm {
+  static constexpr const char* name = "layer_norm";
+  static constexpr Keep keeps = Keep::first_input | Keep::second_input;
+
+  Array forward(const Array& values, const Array& weight, const Array& bias) {
+    const Index columns = weight.numel();
+    const Index rows = values.numel() / columns;
+    const Array x = values.contiguous();
+    const Array scale = weight.contiguous();
+    const Array shift = bias.contiguous();
+    Array y = Array::empty(x.shape(), x.dtype());
+    moments = Array::empty({rows, 2}, x.dtype());
+    with_float_type(x.dtype(), [&]<class T>(T) {
+      launch({&y, &moments}, {&x, &scale, &shift},
+             [=, least = static_cast<T>(eps)](Resources resources, T* y, T* found, const T* x,
+                                              const T* scale, const T* shift) {
+               kernels::run(kernels::LayerNorm<T>{rows, columns, least, x, scale, shift, y, found,
+                                                  resources});
+             });
+    });
+    return y;
+  }
+
+  void derivative(Backward& pass) const {
+    const Tensor& dy = pass.dy();
+    const Tensor& weight = pass.input(1);
+    Axes last_axes;
+    for (Index back = 1; back <= weight.dim(); ++back) {
+      last_axes.push_back(-back);
+    }
+    const Tensor normalized =
+        add_input_gradient(pass, dy * weight, last_axes, above_zero(eps, dy.dtype()));
+    pass.add(1, dy * normalized);
+    pass.add(2, dy);
+  }
+
+  void fused_derivative(Backward& pass) const {
+    const Array& x = pass.input(0).array();
+    const Array weight = pass.input(1).array().contiguous();
+    const Array dy = pass.dy().array().contiguous();
+    const Array dx = Array::empty(x.shape(), x.dtype());
+    const Array dweight = Array::full(weight.shape(), 0, x.dtype());
+    const Array dbias = dweight.clone();
+    if (x.numel() > 0) {
+      with_float_type(x.dtype(), [&]<class T>(T) {
+        kernels::run(kernels::LayerNormBackward<T>{
+            moments.shape()[0], weight.numel(), x.data<T>(), weight.data<T>(), moments.data<T>(),
+            dy.data<T>(), dx.data<T>(), dweight.data<T>(), dbias.data<T>()});
+      });
+    }
+    pass.add(0, dx);
+    pass.add(1, dweight);
+    pass.add(2, dbias);
+  }
+
+  double eps;
+  Array moments = {};  // of each row, noted by forward
+};
 
 void check_batch_norm(const Tensor& x, const BatchNormTensors& tensors, bool training) {
   throw_unless(x.dim() >= 2,
@@ -30,93 +120,61 @@ void check_batch_norm(const Tensor& x, const BatchNormTensors& tensors, bool tra
       x.shape(), "; use a larger batch, or eval()");
 }
 
-// What both passes need, in the kernels' layout.
-struct Normalized {
-  Array x, mean, inverse_deviation, scale, bias;
-  bool relu = false;
+}  // namespace
 
-  Index channels() const { return x.shape()[1]; }
-  Index rows() const { return x.shape().without(1).product(); }
-  Dims order() const { return order_with_last(1, x.dim()); }
+Array BatchNorm::forward(const Array& x, const Array& weight, const Array& bias, const Array& mean,
+                         const Array& variance) {
+  noted = ChannelScaling(weight, bias, mean, variance, eps);
+  return noted.applied_to(x);
+}
 
-  template <class T>
-  kernels::Normalization<T> job() const {
-    return {rows(), channels(), x.data<T>(), mean.data<T>(), scale.data<T>(), bias.data<T>(), relu};
+void BatchNorm::add_gradients(Backward& pass, const Tensor& dy) const {
+  const Axes axes = Dims::counting(dy.dim()).without(1);
+  const auto per_channel = [&](const Tensor& values) {
+    return values.reshape(Shape::filled(dy.dim(), 1).with(1, dy.size(1)));
+  };
+  const Tensor g = dy * per_channel(pass.input(1));
+  Tensor normalized;
+  if (has_batch_statistics) {
+    normalized = add_input_gradient(pass, g, axes, eps);
+  } else {
+    const Tensor inverse_deviation = per_channel(noted.inverse_deviation);
+    normalized = (pass.input(0) - per_channel(noted.mean)) * inverse_deviation;
+    pass.add(0, g * inverse_deviation);
   }
-};
+  pass.add(1, (dy * normalized).sum(axes));
+  pass.add(2, dy.sum(axes));
+}
 
-Normalized normalize(const Tensor& x, const BatchNormTensors& tensors,
-                     const BatchNormOptions& options, bool relu) {
+void BatchNorm::fused_derivative(Backward& pass) const {
+  noted.add_gradients(pass, has_batch_statistics);
+}
+
+PreparedBatchNorm prepare_batch_norm(const Tensor& input, const BatchNormTensors& tensors,
+                                     const BatchNormOptions& options) {
+  check_batch_norm(input, tensors, options.training);
+  throw_unless(!options.training || !is_captured(input), "batch_norm: training moves the running ",
+               "statistics, so it cannot be captured; pass {.training = is_training()}");
+  const Tensor x = in_order(input, order_with_last(1, input.dim()));
   const NoGrad no_grad;
-  Normalized result{.x = x.array().in_order(order_with_last(1, x.dim())),
-                    .mean = tensors.running_mean.array().clone(),
-                    .bias = tensors.bias.array().contiguous(),
-                    .relu = relu};
+  const Tensor mean = tensors.running_mean.clone();
   const Tensor variance = tensors.running_var.clone();
   if (options.training) {
-    with_float_type(x.dtype(), [&]<class T>(T) {
-      kernels::run(kernels::ChannelMoments<T>{result.rows(), result.channels(), result.x.data<T>(),
-                                              result.mean.data<T>(), variance.array().data<T>()});
-    });
-    const auto rows = static_cast<double>(result.rows());
-    tensors.running_mean += options.momentum * (Tensor(result.mean) - tensors.running_mean);
+    find_channel_moments(x.array(), mean.array(), variance.array());
+    const auto rows = static_cast<double>(x.shape().without(1).product());
+    tensors.running_mean += options.momentum * (mean - tensors.running_mean);
     tensors.running_var +=
         options.momentum * (variance * (rows / (rows - 1)) - tensors.running_var);
   }
-  const double least_variance = std::max<double>(options.eps, std::numeric_limits<float>::min());
-  const Tensor inverse_deviation = rsqrt(variance + least_variance);
-  result.inverse_deviation = inverse_deviation.array();
-  result.scale = (tensors.weight * inverse_deviation).array();
-  return result;
+  return {{above_zero(options.eps, DType::f32), options.training}, x, mean, variance};
 }
 
-// `gate` is the output, where the ReLU's mask cannot be told from the input alone.
-auto batch_norm_backward(const Normalized& saved, bool training, const Array& gate) {
-  return [=](const Tensor& gradient, InputGradients& inputs) {
-    const Array dy = gradient.array().in_order(saved.order());
-    const Array dresidual = gate.defined() ? Array::empty_like(dy) : Array();
-    const Array dx = inputs.needs(0) ? Array::empty_like(dy) : Array();
-    const Array dweight = Array::full({saved.channels()}, 0, dy.dtype());
-    const Array dbias = dweight.clone();
-    if (saved.rows() > 0) {
-      with_float_type(dy.dtype(), [&]<class T>(T) {
-        kernels::run(kernels::BatchNormBackward<T>{
-            saved.job<T>(), saved.inverse_deviation.data<T>(), training, gate.data<T>(),
-            dy.data<T>(), dresidual.data<T>(), dx.data<T>(), dweight.data<T>(), dbias.data<T>()});
-      });
-    }
-    inputs.add(0, dx);
-    inputs.add(1, dweight);
-    inputs.add(2, dbias);
-    inputs.add(3, gate.defined() ? dresidual : dy);
-  };
-}
-
-}  // namespace
-
-Tensor fused::batch_norm(const Tensor& x, const BatchNormTensors& tensors,
-                         const BatchNormOptions& options, const Tensor& residual, bool relu) {
-  check_batch_norm(x, tensors, options.training);
-  if (residual.defined()) {
-    check_same_dtype("batch_norm", x, residual, "residual");
-    throw_unless(residual.shape() == x.shape(),
-                 "batch_norm: the residual's shape must be the input's, ", x.shape(),
-                 ", but it is ", residual.shape());
-  }
-  const Normalized saved = normalize(x, tensors, options, relu);
-  const Array shortcut = residual.defined() ? residual.array().in_order(saved.order()) : Array();
-  const Array y = Array::empty(x.shape(), x.dtype(), saved.order());
-  with_float_type(x.dtype(), [&]<class T>(T) {
-    kernels::run(kernels::BatchNorm<T>{saved.job<T>(), shortcut.data<T>(), y.data<T>()});
-  });
-  return record_op(
-      "batch_norm", y, {x, tensors.weight, tensors.bias, residual},
-      batch_norm_backward(saved, options.training, relu && residual.defined() ? y : Array()));
-}
+}  // namespace ops
 
 Tensor batch_norm(const Tensor& x, const BatchNormTensors& tensors,
                   const BatchNormOptions& options) {
-  return fused::batch_norm(x, tensors, options, {}, false);
+  const auto [op, images, mean, variance] = ops::prepare_batch_norm(x, tensors, options);
+  return apply_op(op, {images, tensors.weight, tensors.bias, mean, variance});
 }
 
 Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, double eps) {
@@ -130,35 +188,10 @@ Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, dou
   throw_unless(
       x.dim() >= last.size() && std::equal(last.begin(), last.end(), x.shape().end() - last.size()),
       "layer_norm: the input's shape must end in ", last, ", but it is ", x.shape());
-  const Index columns = weight.numel();
-  const Index rows = x.numel() / columns;
-  const Array in = x.array().contiguous();
-  const Array scale = weight.array().contiguous();
-  const Array shift = bias.array().contiguous();
-  const Array y = Array::empty(x.shape(), x.dtype());
-  const Array moments = Array::empty({rows, 2}, x.dtype());
-  with_float_type(x.dtype(), [&]<class T>(T) {
-    kernels::run(kernels::LayerNorm<T>{rows, columns, static_cast<T>(eps), in.data<T>(),
-                                       scale.data<T>(), shift.data<T>(), y.data<T>(),
-                                       moments.data<T>()});
-  });
-  return record_op("layer_norm", y, {x, weight, bias},
-                   [=](const Tensor& gradient, InputGradients& inputs) {
-                     const Array dy = gradient.array().contiguous();
-                     const Array dx = Array::empty(in.shape(), in.dtype());
-                     const Array dweight = Array::full(scale.shape(), 0, in.dtype());
-                     const Array dbias = dweight.clone();
-                     if (rows > 0) {
-                       with_float_type(in.dtype(), [&]<class T>(T) {
-                         kernels::run(kernels::LayerNormBackward<T>{
-                             rows, columns, in.data<T>(), scale.data<T>(), moments.data<T>(),
-                             dy.data<T>(), dx.data<T>(), dweight.data<T>(), dbias.data<T>()});
-                       });
-                     }
-                     inputs.add(0, dx);
-                     inputs.add(1, dweight);
-                     inputs.add(2, dbias);
-                   });
+  if (weight.dim() == 0) {  // each element is a row
+    return layer_norm(x.unsqueeze(-1), weight.unsqueeze(0), bias.unsqueeze(0), eps).squeeze(-1);
+  }
+  return apply_op(ops::LayerNorm{eps}, {x.contiguous(), weight, bias});
 }
 
 }  // namespace gradus

@@ -1,8 +1,13 @@
 #include "gradus/ops/pooling.hpp"
 
-#include "gradus/autograd/record.hpp"
-#include "kernels/pooling.hpp"
+#include "array/launch.hpp"
+#include "gradus/autograd/apply.hpp"
+#include "gradus/ops/arithmetic.hpp"
+#include "gradus/ops/compare.hpp"
+#include "gradus/ops/create.hpp"
+#include "gradus/ops/indexing.hpp"
 #include "ops/images.hpp"
+#include "ops/pooling.hpp"
 
 namespace gradus {
 namespace {
@@ -20,48 +25,113 @@ PoolShape adaptive(const char* op, const Tensor& x, Sides size) {
   return {.images = x.size(0), .channels = x.size(1), .window = window, .adaptive = true};
 }
 
-Array empty_output(const Tensor& x, const PoolShape& shape) {
-  return Array::empty(output_shape(shape.images, shape.channels, shape.window), x.dtype(),
-                      channels_last());
+Array empty_images(const Shape& sizes, DType dtype) {
+  return Array::empty(sizes, dtype, channels_last());
 }
 
-Tensor max_pool(const Tensor& x, const PoolShape& shape) {
-  const Array images = x.array().in_order(channels_last());
-  const Array y = empty_output(x, shape);
-  const Array winners = empty_output(x, shape);
-  with_float_type(x.dtype(), [&]<class T>(T) {
-    kernels::run(
-        kernels::MaxPool<T>{shape, false, images.data<T>(), y.data<T>(), winners.data<T>()});
-  });
-  return record_op("max_pool", y, {x}, [shape, winners, sizes = x.shape()](const Tensor& gradient) {
-    const Array dy = gradient.array().in_order(channels_last());
-    Array dx = Array::empty(sizes, dy.dtype(), channels_last());
+Shape input_sizes(const PoolShape& shape) {
+  return {shape.images, shape.channels, shape.window.rows.input, shape.window.columns.input};
+}
+
+Shape output_sizes(const PoolShape& shape) {
+  return output_shape(shape.images, shape.channels, shape.window);
+}
+
+struct MaxPool {
+  static constexpr const char* name = "max_pool";
+  static constexpr Keep keeps = Keep::nothing;
+
+  Array forward(const Array& images) {
+    const Array x = images.in_order(channels_last());
+    Array y = empty_images(output_sizes(shape), x.dtype());
+    winners = empty_images(y.shape(), x.dtype());
+    with_float_type(x.dtype(), [&]<class T>(T) {
+      launch({&y, &winners}, {&x}, [sizes = shape](Resources resources, T* y, T* taps, const T* x) {
+        kernels::run(kernels::MaxPool<T>{sizes, false, x, y, taps, resources});
+      });
+    });
+    return y;
+  }
+
+  Tensor derivative(Backward& pass) const { return ops::to_winners(shape, winners, pass.dy()); }
+
+  PoolShape shape;
+  Array winners = {};  // noted by forward
+};
+
+// Hands each value to the pixel that won its window. Its derivative reads those pixels.
+struct ToWinners {
+  static constexpr const char* name = "max_unpool";
+  static constexpr Keep keeps = Keep::nothing;
+
+  Array forward(const Array& values) const {
+    const Array dy = values.in_order(channels_last());
+    Array dx = empty_images(input_sizes(shape), dy.dtype());
     with_float_type(dy.dtype(), [&]<class T>(T) {
       kernels::run(
           kernels::MaxPoolBackward<T>{shape, winners.data<T>(), dy.data<T>(), dx.data<T>()});
     });
     return dx;
-  });
-}
+  }
 
-Tensor average_pool(const Tensor& x, const PoolShape& shape) {
-  const auto pool = [shape](const Tensor& values, bool backward, const Array& to) {
-    const Array from = values.array().in_order(channels_last());
-    with_float_type(to.dtype(), [&]<class T>(T) {
-      kernels::run(kernels::AveragePool<T>{shape, backward, from.data<T>(), to.data<T>()});
+  Tensor derivative(Backward& pass) const {
+    const Tensor picked = gather(pass.dy().flatten(2), 2, winning_pixels().flatten(2));
+    return where(Tensor(winners) < 0, 0, picked.reshape(winners.shape()));
+  }
+
+  // Each window's, counted through its image; 0 for one that has no winner.
+  Tensor winning_pixels() const {
+    const auto& [rows, columns] = shape.window;
+    const auto first = [&](const kernels::Slide& slide, Index window) {
+      return shape.adaptive ? window * slide.input / slide.output : slide.source(window, 0);
+    };
+    std::vector<Index> pixels = Tensor(winners).to_vector<Index>();
+    for (Index i = 0; i < std::ssize(pixels); ++i) {
+      const Index tap = pixels[i];
+      const Index row = first(rows, i / columns.output % rows.output) + tap / columns.size;
+      const Index column = first(columns, i % columns.output) + tap % columns.size;
+      pixels[i] = tap < 0 ? 0 : row * columns.input + column;
+    }
+    return tensor(pixels, winners.shape());
+  }
+
+  PoolShape shape;
+  Array winners;
+};
+
+// Averaging over windows, or the reverse: spreading each value over its window. Each is linear,
+// and the other's derivative.
+struct AveragePool {
+  static constexpr const char* name = "avg_pool";
+  static constexpr Keep keeps = Keep::nothing;
+
+  Array forward(const Array& images) const {
+    const Array x = images.in_order(channels_last());
+    Array y = empty_images(spreads ? input_sizes(shape) : output_sizes(shape), x.dtype());
+    with_float_type(x.dtype(), [&]<class T>(T) {
+      launch({&y}, {&x}, [*this](Resources resources, T* y, const T* x) {
+        kernels::run(kernels::AveragePool<T>{shape, spreads, x, y, resources});
+      });
     });
-    return to;
-  };
-  return record_op("avg_pool", pool(x, false, empty_output(x, shape)), {x},
-                   [pool, sizes = x.shape()](const Tensor& dy) {
-                     return pool(dy, true, Array::empty(sizes, dy.dtype(), channels_last()));
-                   });
-}
+    return y;
+  }
+
+  Tensor derivative(Backward& pass) const {
+    return apply_op(AveragePool{shape, !spreads}, {pass.dy()});
+  }
+
+  PoolShape shape;
+  bool spreads = false;
+};
 
 }  // namespace
 
+Tensor ops::to_winners(const PoolShape& shape, const Array& winners, const Tensor& dy) {
+  return apply_op(ToWinners{shape, winners}, {dy});
+}
+
 Tensor max_pool2d(const Tensor& x, const PoolOptions& options) {
-  return max_pool(x, sliding("max_pool2d", x, options));
+  return apply_op(MaxPool{sliding("max_pool2d", x, options)}, {x});
 }
 
 Tensor max_pool1d(const Tensor& x, const PoolOptions& options) {
@@ -69,7 +139,7 @@ Tensor max_pool1d(const Tensor& x, const PoolOptions& options) {
 }
 
 Tensor avg_pool2d(const Tensor& x, const PoolOptions& options) {
-  return average_pool(x, sliding("avg_pool2d", x, options));
+  return apply_op(AveragePool{sliding("avg_pool2d", x, options)}, {x});
 }
 
 Tensor avg_pool1d(const Tensor& x, const PoolOptions& options) {
@@ -77,11 +147,11 @@ Tensor avg_pool1d(const Tensor& x, const PoolOptions& options) {
 }
 
 Tensor adaptive_avg_pool2d(const Tensor& x, Sides size) {
-  return average_pool(x, adaptive("adaptive_avg_pool2d", x, size));
+  return apply_op(AveragePool{adaptive("adaptive_avg_pool2d", x, size)}, {x});
 }
 
 Tensor adaptive_max_pool2d(const Tensor& x, Sides size) {
-  return max_pool(x, adaptive("adaptive_max_pool2d", x, size));
+  return apply_op(MaxPool{adaptive("adaptive_max_pool2d", x, size)}, {x});
 }
 
 }  // namespace gradus

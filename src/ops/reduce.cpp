@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "autograd/observer.hpp"
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/compare.hpp"
 #include "gradus/ops/math.hpp"
-#include "ops/evaluate.hpp"
+#include "ops/pointwise.hpp"
 
 namespace gradus {
 namespace {
@@ -44,25 +45,85 @@ Reduced reduced_from_some(std::string_view op, const Shape& shape, const Axes& a
   return reduced;
 }
 
-Tensor extreme(const char* op, Fold fold, const Tensor& x, const Axes& axes, bool keepdim) {
-  const Reduced reduced = reduced_from_some(op, x.shape(), axes, keepdim);
-  const Tensor y = fold_to_shape(fold, x.array(), reduced.kept);
-  return record_op(op, y.reshape(reduced.result), {x}, [=](const Tensor& dy) {
-    const Tensor winners = evaluate(op, Arithmetic::equal, x.dtype(), x, y);
-    return winners * (dy.reshape(y.shape()) / winners.sum(axes, true));
-  });
+// A sum, a maximum or a minimum.
+struct Reduce {
+  Array forward(const Array& x) const { return fold_to_shape(fold, x, kept).reshape(result); }
+
+  Tensor derivative(Backward& pass) const {
+    const Tensor dy = pass.dy().reshape(kept);
+    if (fold == Fold::sum) {
+      return dy.expand(pass.input_shape(0));
+    }
+    const Array y = pass.output().array().reshape(kept);
+    const Array winners =
+        map_elements(name, Arithmetic::equal, y.dtype(), {&pass.input(0).array(), &y});
+    return Tensor(winners) * (dy / Tensor(fold_to_shape(Fold::sum, winners, kept)));
+  }
+
+  const char* name;
+  Fold fold;
+  Shape kept, result;
+  Keep keeps = fold == Fold::sum ? Keep::nothing : Keep::all;
+};
+
+Tensor reduce(const char* name, Fold fold, const Tensor& x, const Reduced& reduced) {
+  return apply_op(Reduce{name, fold, reduced.kept, reduced.result}, {x});
 }
 
-Tensor position_of_extreme(const char* op, Fold fold, const Tensor& x, const Axes& axes,
-                           bool keepdim) {
-  const Reduced reduced = reduced_from_some(op, x.shape(), axes, keepdim);
-  Dims order = reduced.other_axes;
-  for (const Index axis : reduced.folded_axes) {
-    order.push_back(axis);
+struct FindExtreme {
+  Array forward(const Array& x) const {
+    Dims order = reduced.other_axes;
+    for (const Index axis : reduced.folded_axes) {
+      order.push_back(axis);
+    }
+    const Array rows = x.permute(order).reshape({reduced.kept.product(), reduced.count});
+    return find_extreme(fold, rows).reshape(reduced.result);
   }
-  const Array rows = x.array().permute(order).reshape({reduced.kept.product(), reduced.count});
-  return find_extreme(fold, rows).reshape(reduced.result);
-}
+
+  const char* name;
+  Fold fold;
+  Reduced reduced;
+};
+
+struct LogSumExp {
+  static constexpr const char* name = "logsumexp";
+
+  Tensor forward(const Tensor& x) const {
+    const Tensor largest = apply_op(Reduce{"max", Fold::max, reduced.kept, reduced.kept}, {x});
+    const Tensor shift = where(is_finite(largest), largest, 0);  // so that exp cannot overflow
+    return (log(exp(x - shift).sum(reduced.folded_axes, true)) + shift).reshape(reduced.result);
+  }
+
+  Tensor derivative(Backward& pass) const {
+    const Tensor y = pass.output().reshape(reduced.kept);
+    return pass.dy().reshape(reduced.kept) * exp(pass.input(0) - y);
+  }
+
+  Reduced reduced;
+};
+
+// Σ (d - mean of d)², for deviations d whose mean is 0 as it stands. So the mean plays no part in
+// the value or the gradient, but it does in the second derivative.
+struct SumOfSquares {
+  static constexpr const char* name = "var";
+  static constexpr Keep keeps = Keep::inputs;
+
+  Tensor forward(const Tensor& d) const {
+    return square(d).sum(reduced.folded_axes).reshape(reduced.result);
+  }
+
+  Tensor derivative(Backward& pass) const {
+    const Tensor& d = pass.input(0);
+    return ops::product_of(pass.dy().reshape(reduced.kept), d - d.mean(reduced.folded_axes, true),
+                           2);
+  }
+
+  Tensor fused_derivative(Backward& pass) const {
+    return ops::product_of(pass.dy().reshape(reduced.kept), pass.input(0), 2);
+  }
+
+  Reduced reduced;
+};
 
 // Whether any values lie so close together, for their size, that the error of their mean would
 // pass for a part of their spread.
@@ -82,26 +143,22 @@ bool rounding_of_mean_matters(const Tensor& mean, const Tensor& squares, Index c
 
 Tensor variance_of(const char* op, const Tensor& x, const Axes& axes, bool keepdim,
                    Index correction) {
-  const Index count = Reduced(op, x.shape(), axes, keepdim).count;
-  // The deviations add up to zero, so no gradient flows through the mean.
+  const Reduced reduced(op, x.shape(), axes, keepdim);
+  // A variance is the same about any origin, so the mean may count as a constant here.
   const Tensor mean = x.detach().mean(axes, true);
   Tensor deviations = x - mean;
-  Tensor squares = square(deviations).sum(axes, keepdim);
-  if (rounding_of_mean_matters(mean, squares, count)) {
+  Tensor squares = apply_op(SumOfSquares{reduced}, {deviations});
+  if (is_captured(x) || rounding_of_mean_matters(mean, squares, reduced.count)) {
     deviations = deviations - deviations.detach().mean(axes, true);
-    squares = square(deviations).sum(axes, keepdim);
+    squares = apply_op(SumOfSquares{reduced}, {deviations});
   }
-  return squares / std::max<Index>(count - correction, 0);
+  return squares / std::max<Index>(reduced.count - correction, 0);
 }
 
 }  // namespace
 
 Tensor Tensor::sum(const Axes& axes, bool keepdim) const {
-  const Reduced reduced("sum", shape(), axes, keepdim);
-  const Array y = fold_to_shape(Fold::sum, array(), reduced.kept).reshape(reduced.result);
-  return record_op("sum", y, {*this}, [kept = reduced.kept, whole = shape()](const Tensor& dy) {
-    return dy.array().reshape(kept).broadcast_to(whole);
-  });
+  return reduce("sum", Fold::sum, *this, {"sum", shape(), axes, keepdim});
 }
 
 Tensor Tensor::mean(const Axes& axes, bool keepdim) const {
@@ -114,41 +171,35 @@ Tensor Tensor::var(const Axes& axes, bool keepdim, Index correction) const {
 }
 
 Tensor Tensor::std(const Axes& axes, bool keepdim, Index correction) const {
-  const Tensor variance = variance_of("std", *this, axes, keepdim, correction);
-  const Tensor y = sqrt(variance.detach());
-  return record_op("std", y, {variance},
-                   [y](const Tensor& dy) { return where(y == 0, 0, dy / (2 * y)); });
+  const auto chain_rule = [](auto& dy, auto& y) { return where(y == 0, 0, dy / (2 * y)); };
+  return ops::unary(variance_of("std", *this, axes, keepdim, correction),
+                    {.name = "std", .function = Function::sqrt, .from_output = chain_rule});
 }
 
 Tensor Tensor::logsumexp(const Axes& axes, bool keepdim) const {
-  const Reduced reduced("logsumexp", shape(), axes, keepdim);
-  const Tensor x = detach().to(floating(dtype()));
-  const Tensor largest = fold_to_shape(Fold::max, x.array(), reduced.kept);
-  const Tensor shift = where(is_finite(largest), largest, 0);  // so that exp cannot overflow
-  const Tensor y = log(exp(x - shift).sum(axes, true)) + shift;
-  return record_op("logsumexp", y.reshape(reduced.result), {*this},
-                   [x, y](const Tensor& dy) { return dy.reshape(y.shape()) * exp(x - y); });
+  return apply_op(LogSumExp{{"logsumexp", shape(), axes, keepdim}}, {to(floating(dtype()))});
 }
 
 Tensor Tensor::max(const Axes& axes, bool keepdim) const {
-  return extreme("max", Fold::max, *this, axes, keepdim);
+  return reduce("max", Fold::max, *this, reduced_from_some("max", shape(), axes, keepdim));
 }
 
 Tensor Tensor::min(const Axes& axes, bool keepdim) const {
-  return extreme("min", Fold::min, *this, axes, keepdim);
+  return reduce("min", Fold::min, *this, reduced_from_some("min", shape(), axes, keepdim));
 }
 
 Tensor Tensor::argmax(const Axes& axes, bool keepdim) const {
-  return position_of_extreme("argmax", Fold::max, *this, axes, keepdim);
+  const Reduced reduced = reduced_from_some("argmax", shape(), axes, keepdim);
+  return apply_op(FindExtreme{"argmax", Fold::max, reduced}, {*this});
 }
 
 Tensor Tensor::argmin(const Axes& axes, bool keepdim) const {
-  return position_of_extreme("argmin", Fold::min, *this, axes, keepdim);
+  const Reduced reduced = reduced_from_some("argmin", shape(), axes, keepdim);
+  return apply_op(FindExtreme{"argmin", Fold::min, reduced}, {*this});
 }
 
 Tensor Tensor::any(const Axes& axes, bool keepdim) const {
-  const Reduced reduced("any", shape(), axes, keepdim);
-  return fold_to_shape(Fold::max, array().to(DType::boolean), reduced.kept).reshape(reduced.result);
+  return reduce("any", Fold::max, to(DType::boolean), {"any", shape(), axes, keepdim});
 }
 
 Tensor Tensor::all(const Axes& axes, bool keepdim) const {
@@ -156,7 +207,7 @@ Tensor Tensor::all(const Axes& axes, bool keepdim) const {
   if (reduced.count == 0) {
     return Array::full(reduced.result, 1, DType::boolean);
   }
-  return fold_to_shape(Fold::min, array().to(DType::boolean), reduced.kept).reshape(reduced.result);
+  return reduce("all", Fold::min, to(DType::boolean), reduced);
 }
 
 }  // namespace gradus

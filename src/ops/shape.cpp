@@ -1,14 +1,58 @@
 // Ops that rearrange a tensor. Each one's derivative is the reverse rearrangement.
 #include <algorithm>
 
-#include "gradus/autograd/record.hpp"
+#include "ops/layout.hpp"
 
 namespace gradus {
 namespace {
 
-Tensor pass_through(const Tensor& dy) {
-  return dy;
-}
+struct Permute {
+  static constexpr const char* name = "permute";
+  static constexpr Keep keeps = Keep::nothing;
+
+  Array forward(const Array& x) const { return x.permute(order); }
+  Tensor derivative(Backward& pass) const { return apply_op(Permute{inverse, order}, {pass.dy()}); }
+
+  Dims order, inverse;
+};
+
+struct Expand {
+  static constexpr const char* name = "expand";
+  static constexpr Keep keeps = Keep::nothing;
+
+  Array forward(const Array& x) const { return x.broadcast_to(shape); }
+  static Tensor derivative(Backward& pass) { return pass.dy(); }  // which the pass then sums
+
+  Shape shape;
+};
+
+struct Slice {
+  static constexpr const char* name = "slice";
+  static constexpr Keep keeps = Keep::nothing;
+
+  Array forward(const Array& x) const {
+    return x.slice(part.axis, part.start, part.count, part.step);
+  }
+  void derivative(Backward& pass) const { pass.add(0, part, pass.dy()); }
+
+  SliceOf part;
+};
+
+struct Copy {
+  static constexpr Keep keeps = Keep::nothing;
+
+  Array forward(const Array& x) const {
+    Array y = Array::empty(x.shape(), dtype, order);
+    y.copy_from(x);
+    return y;
+  }
+
+  static Tensor derivative(Backward& pass) { return pass.dy(); }
+
+  const char* name;
+  DType dtype;
+  Dims order;
+};
 
 Shape infer_missing_size(const Shape& wanted, const Shape& given) {
   Shape shape = wanted;
@@ -38,8 +82,7 @@ Index clip_bound(Index position, Index size) {
 }  // namespace
 
 Tensor Tensor::reshape(const Shape& new_shape) const {
-  return record_op("reshape", array().reshape(infer_missing_size(new_shape, shape())), {*this},
-                   [before = shape()](const Tensor& dy) { return dy.array().reshape(before); });
+  return apply_op(ops::Reshape{infer_missing_size(new_shape, shape())}, {*this});
 }
 
 Tensor Tensor::flatten(Index first, Index last) const {
@@ -87,14 +130,14 @@ Tensor Tensor::permute(const Dims& order) const {
   throw_unless(order.size() == dim() && std::count(inverse.begin(), inverse.end(), -1) == 0,
                "permute: the order ", order, " must name each axis of the shape ", shape(),
                " once");
-  return record_op("permute", array().permute(forward), {*this},
-                   [inverse](const Tensor& dy) { return dy.array().permute(inverse); });
+  return apply_op(Permute{forward, inverse}, {*this});
 }
 
 Tensor Tensor::transpose(Index a, Index b) const {
   a = resolve_axis("transpose", a, shape());
   b = resolve_axis("transpose", b, shape());
-  return permute(Dims::counting(dim()).with(a, b).with(b, a));
+  const Dims order = Dims::counting(dim()).with(a, b).with(b, a);
+  return apply_op(Permute{order, order}, {*this});
 }
 
 Tensor Tensor::expand(const Shape& wanted) const {
@@ -107,7 +150,7 @@ Tensor Tensor::expand(const Shape& wanted) const {
       std::all_of(larger.begin(), larger.end(), [](Index size) { return size >= 0; });
   throw_unless(sound && broadcast_shapes("expand", shape(), larger) == larger, "expand: the shape ",
                shape(), " does not stretch to ", wanted);
-  return record_op("expand", array().broadcast_to(larger), {*this}, pass_through);
+  return apply_op(Expand{larger}, {*this});
 }
 
 Tensor Tensor::slice(Index axis, Index start, Index stop, Index step) const {
@@ -116,12 +159,7 @@ Tensor Tensor::slice(Index axis, Index start, Index stop, Index step) const {
   step = std::min(step, shape()[axis] + 1);
   start = clip_bound(start, shape()[axis]);
   const Index count = pieces_in(std::max<Index>(clip_bound(stop, shape()[axis]) - start, 0), step);
-  return record_op("slice", array().slice(axis, start, count, step), {*this},
-                   [=, whole = shape()](const Tensor& dy) {
-                     Array dx = Array::full(whole, 0, dy.dtype());
-                     dx.slice(axis, start, count, step).copy_from(dy.array());
-                     return dx;
-                   });
+  return apply_op(Slice{{axis, start, count, step}}, {*this});
 }
 
 Tensor Tensor::select(Index axis, Index position) const {
@@ -133,19 +171,21 @@ Tensor Tensor::select(Index axis, Index position) const {
   return slice(axis, position, position + 1).squeeze(axis);
 }
 
+Tensor ops::in_order(const Tensor& x, const Dims& order) {
+  return x.array().has_order(order) ? x : apply_op(Copy{"contiguous", x.dtype(), order}, {x});
+}
+
 Tensor Tensor::contiguous() const {
-  return array().is_contiguous()
-             ? *this
-             : record_op("contiguous", array().contiguous(), {*this}, pass_through);
+  return ops::in_order(*this, Dims::counting(dim()));
 }
 
 Tensor Tensor::to(DType new_dtype) const {
   return new_dtype == dtype() ? *this
-                              : record_op("to", array().to(new_dtype), {*this}, pass_through);
+                              : apply_op(Copy{"to", new_dtype, array().memory_order()}, {*this});
 }
 
 Tensor Tensor::clone() const {
-  return record_op("clone", array().clone(), {*this}, pass_through);
+  return apply_op(Copy{"clone", dtype(), array().memory_order()}, {*this});
 }
 
 }  // namespace gradus

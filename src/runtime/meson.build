@@ -4,6 +4,7 @@ core_sources += files(
   'memory.cpp',
   'parallel.cpp',
   'random.cpp',
+  'resources.cpp',
   'text.cpp',
 )
 bookkeeping_sources += files('cpu_quota.cpp', 'options.cpp')

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "array/elementwise.hpp"
+#include "array/map.hpp"
 #include "gradus/runtime/parallel.hpp"
 #include "train/augment.hpp"
 
@@ -90,13 +90,13 @@ Tensor gather_inputs(const Array& stored, const Array& rows, DType dtype,
           }
         }
         if (raw.dtype() == DType::u8) {
-          apply_into(part, Arithmetic::divide, wide, {&raw, &brightest});
+          map_into(part, Arithmetic::divide, wide, {&raw, &brightest});
         } else {
           part.copy_from(raw);
         }
         if (normalizes) {
-          apply_into(part, Arithmetic::subtract, wide, {&part, &changes.mean.array()});
-          apply_into(part, Arithmetic::divide, wide, {&part, &changes.deviation.array()});
+          map_into(part, Arithmetic::subtract, wide, {&part, &changes.mean.array()});
+          map_into(part, Arithmetic::divide, wide, {&part, &changes.deviation.array()});
         }
       });
   return stays_positions ? inputs : inputs.to(dtype);

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <map>
 
+#include "gradus/autograd/grad.hpp"
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/compare.hpp"
 #include "gradus/ops/create.hpp"
@@ -76,6 +77,16 @@ Array converted_with_strides(const Array& values, DType dtype) {
   return copy;
 }
 
+std::vector<Tensor> as_leaves(Inputs inputs, DType dtype) {
+  std::vector<Tensor> leaves = inputs;
+  for (Tensor& leaf : leaves) {
+    if (is_floating(leaf.dtype())) {
+      leaf = Tensor(converted_with_strides(leaf.array(), dtype)).requires_grad_();
+    }
+  }
+  return leaves;
+}
+
 }  // namespace
 
 OpCase& Family::operator()(const std::string& name, const std::string& torch,
@@ -136,12 +147,7 @@ Tensor upstream_gradient(const Tensor& result) {
 
 TensorMap value_and_gradients(const std::function<Tensor(Inputs)>& function, Inputs inputs,
                               DType dtype) {
-  std::vector<Tensor> leaves = inputs;
-  for (Tensor& leaf : leaves) {
-    if (is_floating(leaf.dtype())) {
-      leaf = Tensor(converted_with_strides(leaf.array(), dtype)).requires_grad_();
-    }
-  }
+  const std::vector<Tensor> leaves = as_leaves(inputs, dtype);
   const Tensor y = function(leaves);
   TensorMap results{{"y", y.detach()}};
   if (y.requires_grad()) {
@@ -152,6 +158,43 @@ TensorMap value_and_gradients(const std::function<Tensor(Inputs)>& function, Inp
       results.emplace(concat_text("dx", i), leaves[i].grad());
     }
   }
+  return results;
+}
+
+TensorMap second_derivatives(const std::function<Tensor(Inputs)>& function, Inputs inputs,
+                             DType dtype) {
+  const std::vector<Tensor> leaves = as_leaves(inputs, dtype);
+  const Tensor y = function(leaves);
+  if (!y.requires_grad()) {
+    return {};
+  }
+  std::vector<Tensor> wanted;
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < leaves.size(); ++i) {
+    if (leaves[i].requires_grad()) {
+      wanted.push_back(leaves[i]);
+      names.push_back(to_text(i));
+    }
+  }
+  TensorMap results;
+  const Tensor dy = upstream_gradient(y).requires_grad_();
+  Tensor total = zeros({}, dtype);
+  for (const Tensor& g : grad((y * dy).sum(), wanted, {.create_graph = true})) {
+    results.emplace("g" + names[results.size()], g.detach());
+    total = total + (g * upstream_gradient(g)).sum();
+  }
+  wanted.push_back(dy);
+  names.emplace_back("dy");
+  const std::vector<Tensor> second = grad(total, wanted);
+  for (std::size_t i = 0; i < second.size(); ++i) {
+    results.emplace("h" + names[i], second[i]);
+  }
+  return results;
+}
+
+TensorMap all_derivatives(const OpCase& op, Inputs inputs, DType dtype) {
+  TensorMap results = value_and_gradients(op.function, inputs, dtype);
+  results.merge(second_derivatives(op.function, inputs, dtype));
   return results;
 }
 

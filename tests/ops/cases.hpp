@@ -6,7 +6,8 @@
 
 #include "gradus/autograd/state_dict.hpp"
 
-// One table of ops. It drives the gradient check, the comparisons with PyTorch and the benchmark.
+// One table of ops. It drives the checks of the first three derivatives and of capture, the
+// comparisons with PyTorch, and the benchmark.
 namespace gradus::testing {
 
 enum class Scale {
@@ -40,5 +41,14 @@ Tensor upstream_gradient(const Tensor& result);
 /// Floating inputs are converted to `dtype` first, and keep their strides.
 TensorMap value_and_gradients(const std::function<Tensor(const std::vector<Tensor>&)>& function,
                               const std::vector<Tensor>& inputs, DType dtype);
+
+/// With g the gradients of Σ y dy, taken with `create_graph`: those, as "g0", "g1", ...; and the
+/// gradients of Σ g v, as "h0", "h1", ... and "hdy". Both dy and v are from `upstream_gradient`.
+/// It is empty if the result has no history.
+TensorMap second_derivatives(const std::function<Tensor(const std::vector<Tensor>&)>& function,
+                             const std::vector<Tensor>& inputs, DType dtype);
+
+/// The results of both.
+TensorMap all_derivatives(const OpCase& op, const std::vector<Tensor>& inputs, DType dtype);
 
 }  // namespace gradus::testing

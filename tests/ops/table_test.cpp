@@ -2,9 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "gradus/autograd/gradcheck.hpp"
-#include "gradus/io/safetensors.hpp"
-#include "gradus/runtime/random.hpp"
+#include "gradus/gradus.hpp"
 #include "ops/cases.hpp"
 #include "ops/closeness.hpp"
 #include "support/catch.hpp"
@@ -24,7 +22,7 @@ std::vector<Tensor> take_inputs(TensorMap& fixture) {
 
 void check_results(const OpCase& op, const std::vector<Tensor>& inputs, const TensorMap& expected) {
   for (const DType dtype : {DType::f32, DType::f64}) {
-    const TensorMap actual = value_and_gradients(op.function, inputs, dtype);
+    const TensorMap actual = all_derivatives(op, inputs, dtype);
     CAPTURE(to_text(dtype));
     REQUIRE(actual.size() == expected.size());
     for (const auto& entry : expected) {
@@ -35,6 +33,60 @@ void check_results(const OpCase& op, const std::vector<Tensor>& inputs, const Te
         CHECK(result.dtype() == entry.second.dtype());
       }
     }
+  }
+}
+
+using Inputs = const std::vector<Tensor>&;
+using Function = std::function<Tensor(Inputs)>;
+
+// The gradients of a sum of sines, end to end. The sines make even a linear op curve.
+Function gradients_of(const Function& function) {
+  return [function](Inputs inputs) {
+    std::vector<Tensor> leaves;
+    std::ranges::copy_if(inputs, std::back_inserter(leaves), &Tensor::requires_grad);
+    const Tensor y = function(inputs);
+    std::vector<Tensor> parts =
+        grad((sin(y) * upstream_gradient(y)).mean(), leaves, {.create_graph = true});
+    std::ranges::transform(parts, parts.begin(), [](const Tensor& g) { return g.flatten(); });
+    return cat(parts);
+  };
+}
+
+// The op of `inputs`, as a model of the first `varying` of them. The others are its weights.
+struct OpAsModel : nn::Module {
+  OpAsModel(const OpCase& op, Inputs inputs, std::size_t varying)
+      : op(op), inputs(inputs), varying(varying) {}
+
+  std::vector<Tensor> forward_all(Inputs batches) override {
+    std::vector<Tensor> operands = inputs;
+    for (std::size_t i = 0; i < varying; ++i) {
+      operands[i] = batches[i].squeeze(0);
+    }
+    return {op.function(operands).unsqueeze(0)};
+  }
+
+  const OpCase& op;
+  std::vector<Tensor> inputs;
+  std::size_t varying;
+};
+
+void check_captured(const OpCase& op, Inputs inputs, std::size_t varying) {
+  nn::Inference ready(OpAsModel(op, inputs, varying), std::span(inputs).first(varying));
+  const Tensor expected = op.function(inputs).to(DType::f32);
+  REQUIRE(ready.output_shape() == expected.shape());
+
+  std::vector<std::vector<float>> values;
+  for (std::size_t i = 0; i < varying; ++i) {
+    values.push_back(inputs[i].to_vector<float>());
+  }
+  const std::vector<std::span<const float>> spans(values.begin(), values.end());
+  const double bound =
+      op.name.starts_with("conv2d") ? fast_convolution_bound : rounding_bound(DType::f32);
+  for (const int round : {1, 2}) {  // the second finds what the first left in the workspace
+    std::vector<float> result(expected.numel());
+    ready.run_all(spans, std::array{std::span(result)});
+    CAPTURE(round);
+    CHECK(relative_error(tensor(result, expected.shape()), expected) <= bound);
   }
 }
 
@@ -57,7 +109,43 @@ TEST_CASE("each op's gradient agrees with finite differences") {
   }
 }
 
-TEST_CASE("each op gives PyTorch's values and gradients on every instruction set") {
+TEST_CASE("each op's second and third derivatives agree with finite differences") {
+  for (const OpCase& op : op_cases()) {
+    manual_seed(3);
+    const std::vector<Tensor> inputs = op.inputs(Scale::tiny);
+    if (value_and_gradients(op.function, inputs, DType::f64).size() == 1) {
+      continue;
+    }
+    const Function first = gradients_of(op.function);
+    for (const Function& function : {first, gradients_of(first)}) {
+      const GradcheckResult result = gradcheck(function, inputs);
+      CAPTURE(op.name, result.message);
+      CHECK(result.passed);
+    }
+  }
+}
+
+TEST_CASE("each op gives its eager result when it is captured, with or without constant inputs") {
+  const Scale scale = GENERATE(Scale::tiny, Scale::small);
+  for (const OpCase& op : op_cases()) {
+    manual_seed(4);
+    const std::vector<Tensor> inputs = op.inputs(scale);
+    for (const std::size_t varying : {std::min<std::size_t>(1, inputs.size()), inputs.size()}) {
+      CAPTURE(op.name, varying);
+      if (op.is_random) {
+        CHECK_THROWS_WITH(check_captured(op, inputs, varying), Catch::Contains("random numbers"));
+      } else if (op.name.starts_with("batch_norm") && op.name != "batch_norm/evaluation") {
+        CHECK_THROWS_WITH(check_captured(op, inputs, varying),
+                          Catch::Contains("running statistics"));
+      } else {
+        check_captured(op, inputs, varying);
+      }
+    }
+  }
+}
+
+TEST_CASE(
+    "each op gives PyTorch's values, and first and second derivatives, on every instruction set") {
   const TensorMap fixtures = load_tensors(GRADUS_SOURCE_DIR "/tests/fixtures/ops.safetensors");
   manual_seed(1);
   for (const OpCase& op : op_cases()) {

@@ -111,6 +111,10 @@ void add_joins(Family& add) {
       [](Inputs x) { return stack(x, -1); });
   add("split", "x[0].split(3, 1)[-1]", {"bc 2a"},
       [](Inputs x) { return split(x[0], 3, 1).back(); });
+  add("unbind", "x[0].unbind(1)[0] * x[0].unbind(1)[-1]", {"a b c"}, [](Inputs x) {
+    const std::vector<Tensor> parts = unbind(x[0], 1);
+    return parts.front() * parts.back();
+  });
   add("pad", "F.pad(x[0], (1, 2))", {"a b c"}, [](Inputs x) { return pad(x[0], {1, 2}); });
   add("pad/cut_and_fill", "F.pad(x[0], (-1, 2, 1, 0), value=0.5)", {"a b c"}, [](Inputs x) {
     return pad(x[0], {-1, 2, 1, 0}, 0.5);

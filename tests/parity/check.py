@@ -24,10 +24,10 @@ from report import DTYPES, FAST_CONVOLUTION, ROUNDING, Report, relative_error
 
 def check_ops(driver: Driver, report: Report, scale: str) -> None:
     for case in torch_ops.draw_cases(driver, random.getrandbits(31), scale):
-        exact = torch_ops.value_and_gradients(case, torch.float64)
+        exact = torch_ops.all_derivatives(case, torch.float64)
         for name, dtype in DTYPES.items():
             ours = under_prefix(f"{name}:", case.results)
-            theirs = torch_ops.value_and_gradients(case, dtype)
+            theirs = torch_ops.all_derivatives(case, dtype)
             same_types = all(key in ours and ours[key].dtype == theirs[key].dtype for key in theirs)
             report.require("ops: the same results and types", case.name, same_types)
             kind, bound = f"ops and losses, {name}", ROUNDING[name]

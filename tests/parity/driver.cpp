@@ -40,8 +40,8 @@ TensorFile run_ops(const TensorFile& request) {
       reply.tensors.emplace(concat_text(op.name, ":x", i), inputs[i]);
     }
     for (const DType dtype : {DType::f32, DType::f64}) {
-      reply.tensors.merge(with_prefix(concat_text(op.name, ":", dtype, ":"),
-                                      value_and_gradients(op.function, inputs, dtype)));
+      reply.tensors.merge(
+          with_prefix(concat_text(op.name, ":", dtype, ":"), all_derivatives(op, inputs, dtype)));
     }
   }
   return reply;

@@ -29,7 +29,7 @@ def write_ops(driver: Driver) -> None:
     tensors: Tensors = {}
     for case in torch_ops.draw_cases(driver, seed=0, scale="tiny"):
         own = {f"x{i}": value for i, value in enumerate(case.inputs)}
-        own |= torch_ops.value_and_gradients(case, torch.float64)
+        own |= torch_ops.all_derivatives(case, torch.float64)
         # As metadata, the expressions would be written in another order each time.
         own["torch"] = torch.tensor(list(case.expression.encode()), dtype=torch.uint8)
         tensors |= {f"{case.name}:{key}": value for key, value in own.items()}

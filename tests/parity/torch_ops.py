@@ -31,13 +31,40 @@ def upstream_gradient(result: Tensor) -> Tensor:
     return values.reshape(result.shape).to(result.dtype)
 
 
-def value_and_gradients(case: OpCase, dtype: torch.dtype) -> Tensors:
+def run(case: OpCase, dtype: torch.dtype) -> tuple[list[Tensor], Tensor]:
+    """The inputs, of which the floating ones are leaves, and the result."""
     x = [
         given.to(dtype, copy=True).requires_grad_() if given.is_floating_point() else given
         for given in case.inputs
     ]
-    y = eval(case.expression, {"x": x, "torch": torch, "F": torch.nn.functional})
+    return x, eval(case.expression, {"x": x, "torch": torch, "F": torch.nn.functional})
+
+
+def value_and_gradients(case: OpCase, dtype: torch.dtype) -> Tensors:
+    x, y = run(case, dtype)
     if y.requires_grad:
         y.backward(upstream_gradient(y))
     gradients = {f"dx{i}": leaf.grad for i, leaf in enumerate(x) if leaf.grad is not None}
     return {"y": y.detach()} | gradients
+
+
+def second_derivatives(case: OpCase, dtype: torch.dtype) -> Tensors:
+    """The same keys as the function of this name in C++."""
+    x, y = run(case, dtype)
+    if not y.requires_grad:
+        return {}
+    dy = upstream_gradient(y).requires_grad_()
+    leaves = {str(i): leaf for i, leaf in enumerate(x) if leaf.requires_grad}
+    first = torch.autograd.grad(
+        (y * dy).sum(), list(leaves.values()), create_graph=True, materialize_grads=True
+    )
+    # The last term gives a history to gradients that are constant.
+    total = sum((g * upstream_gradient(g)).sum() for g in first) + 0 * dy.sum()
+    second = torch.autograd.grad(total, [*leaves.values(), dy], materialize_grads=True)
+    results = {f"g{name}": g for name, g in zip(leaves, first)}
+    results |= {f"h{name}": h for name, h in zip([*leaves, "dy"], second)}
+    return {key: value.detach() for key, value in results.items()}
+
+
+def all_derivatives(case: OpCase, dtype: torch.dtype) -> Tensors:
+    return value_and_gradients(case, dtype) | second_derivatives(case, dtype)

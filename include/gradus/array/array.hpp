@@ -19,6 +19,9 @@ struct Storage {
   std::byte* data;
   std::size_t owned_bytes = 0;
   Index version = 0;  ///< counts edits in place, so that autograd can tell a changed value
+
+  /// It stands for values that are not known yet, as those of a forward pass being captured do.
+  bool is_sealed = false;
 };
 
 /// A strided view of storage: element (i, j, ...) is at data + i strides[0] + j strides[1] + ...
@@ -49,10 +52,23 @@ class Array {
   Index numel() const { return shape_.product(); }
   const std::shared_ptr<Storage>& storage() const { return storage_; }
 
-  /// The first element, unchecked; null if the array is undefined.
+  /// The first element, whose type is not checked; null if the array is undefined.
   template <class T = std::byte>
   T* data() const {
+    check_readable("array()");
     return static_cast<T*>(data_);
+  }
+
+  /// How far the first element is from the start of the storage.
+  Index byte_offset() const { return static_cast<std::byte*>(data_) - storage_->data; }
+
+  bool is_sealed() const { return defined() && storage_->is_sealed; }
+
+  /// Throws, in the name of `reader`, if the array is sealed.
+  void check_readable(const char* reader) const {
+    if (is_sealed()) {
+      refuse_reading(reader);
+    }
   }
 
   Dims memory_order() const;
@@ -93,6 +109,8 @@ class Array {
   void mark_changed() const { ++storage_->version; }
 
  private:
+  [[noreturn]] void refuse_reading(const char* reader) const;
+
   std::shared_ptr<Storage> storage_;
   void* data_ = nullptr;
   Shape shape_;

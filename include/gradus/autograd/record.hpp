@@ -1,63 +1,38 @@
 #pragma once
 
-#include <initializer_list>
-#include <span>
+#include <utility>
 
-#include "gradus/autograd/tensor.hpp"
-#include "gradus/runtime/memory.hpp"
+#include "gradus/autograd/apply.hpp"
 
 namespace gradus {
 
-struct Waiting;
-
-/// Where a backward function puts the gradients of its op's inputs, numbered as they were listed.
-class InputGradients {
- public:
-  InputGradients(const Node& node, Waiting& waiting) : node_(node), waiting_(waiting) {}
-
-  bool needs(std::size_t input) const;
-
-  /// Adds to an input's gradient, summing over any axes that the input was broadcast along.
-  /// It does nothing if the input needs none.
-  void add(std::size_t input, const Tensor& gradient);
-
- private:
-  const Node& node_;
-  Waiting& waiting_;
-};
-
 namespace detail {
 
-struct Backward {
-  virtual ~Backward() = default;
-  virtual void operator()(const Tensor& gradient, InputGradients& inputs) const = 0;
-};
-
+// Nothing is known of what the function captured, so it serves for the first derivative alone.
 template <class Function>
-struct BackwardFunction final : Backward {
-  explicit BackwardFunction(Function&& moved) : function(std::move(moved)) {}
+struct RecordedOp {
+  static constexpr Keep keeps = Keep::nothing;
 
-  void operator()(const Tensor& gradient, InputGradients& inputs) const override {
+  Tensor forward(std::span<const Tensor> /*inputs*/) { return std::exchange(result, {}); }
+
+  auto fused_derivative(Backward& pass) const {
     if constexpr (std::is_invocable_v<const Function&, const Tensor&, InputGradients&>) {
-      function(gradient, inputs);
+      backward(pass.dy(), static_cast<InputGradients&>(pass));
     } else {
-      inputs.add(0, function(gradient));
+      return backward(pass.dy());
     }
   }
 
-  Function function;
+  const char* name;
+  Tensor result;
+  Function backward;
 };
-
-Tensor attach(const char* op, const Array& result, std::span<const Tensor> inputs,
-              std::shared_ptr<Backward> backward);
 
 }  // namespace detail
 
-/// Whether an op on these inputs has to record its history.
-bool needs_recording(std::span<const Tensor> inputs);
-
-/// Gives `result` a history: it came from `inputs` (some may be undefined) through `op`.
-/// `backward` gets the result's gradient, runs under `NoGrad`, and has one of two forms:
+/// The short way to an op with a first derivative only. It gives `result` a history: it came from
+/// `inputs` (some may be undefined) through `op`. `backward` gets the result's gradient, runs under
+/// `NoGrad`, and has one of two forms:
 ///
 ///     [x](const Tensor& dy) { return dy * cos(x); }       // the gradient of the first input
 ///     [a, b](const Tensor& dy, InputGradients& inputs) { inputs.add(0, dy * b); ... }
@@ -67,11 +42,7 @@ bool needs_recording(std::span<const Tensor> inputs);
 template <class Function>
 Tensor record_op(const char* op, const Tensor& result, std::span<const Tensor> inputs,
                  Function backward) {
-  if (!needs_recording(inputs) || !is_floating(result.dtype())) {
-    return result.requires_grad() ? result.detach() : result;
-  }
-  return detail::attach(op, result.array(), inputs,
-                        pool::make_shared<detail::BackwardFunction<Function>>(std::move(backward)));
+  return apply_op(detail::RecordedOp<Function>{op, result, std::move(backward)}, inputs);
 }
 
 template <class Function>

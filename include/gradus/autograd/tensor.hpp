@@ -37,11 +37,13 @@ class Tensor {
   T item() const {
     throw_unless(numel() == 1, "item: the tensor must have one element, but its shape is ",
                  shape());
+    array().check_readable("item");
     return with_type(dtype(), [&]<class Own>(Own) { return static_cast<T>(*array().data<Own>()); });
   }
 
   template <class T>
   std::vector<T> to_vector() const {
+    array().check_readable("to_vector");
     const Array values = array().to(dtype_of<T>()).contiguous();
     return std::vector<T>(values.data<Stored<T>>(), values.data<Stored<T>>() + numel());
   }
@@ -53,6 +55,7 @@ class Tensor {
     throw_unless(dtype() == dtype_of<T>(), "span: the tensor is ", dtype(), ", not ",
                  dtype_of<T>());
     throw_unless(array().is_contiguous(), "span: the tensor is not row-major; call contiguous()");
+    array().check_readable("span");
     return {array().data<T>(), static_cast<std::size_t>(numel())};
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <memory>
 #include <span>
 #include <vector>
@@ -8,7 +9,7 @@
 
 namespace gradus::nn {
 
-class Plan;
+struct Plan;
 
 /// A snapshot of a model, for threads that must never wait:
 ///
@@ -19,28 +20,42 @@ class Plan;
 /// weights, and each has a small workspace of its own.
 class Inference {
  public:
-  /// Copies the weights as f32, and folds each batch-norm into the layer before it. The model may
-  /// be in either mode, and is left as it is. `sample_shape` has no batch axis. Embedding, Lambda
-  /// and modules of your own are an error.
+  /// Captures the forward pass of any module that is made of the library's ops, and copies its
+  /// weights. The model may be in either mode. `sample_shape` has no batch axis.
   Inference(const Module& model, const Shape& sample_shape);
+
+  /// For a model with `forward_all`, or whose input is not floating. Each tensor has the shape and
+  /// the type of one sample of an input; its values do not matter.
+  Inference(const Module& model, std::span<const Tensor> samples);
+  Inference(const Module& model, std::initializer_list<Tensor> samples)
+      : Inference(model, std::span(samples)) {}
 
   Inference(const Inference& other);
   Inference& operator=(const Inference& other);
 
   /// What the model gave in evaluation mode, for one sample. Both spans are row-major, and they may
-  /// overlap. Only a span of the wrong size throws.
+  /// overlap. Only a span of the wrong size throws, or an index that is out of range.
   void run(std::span<const float> input, std::span<float> output);
 
+  /// The same for several inputs or outputs: `run({x, state}, {y, state})`.
+  void run(std::initializer_list<std::span<const float>> inputs,
+           std::initializer_list<std::span<float>> outputs) {
+    run_all(inputs, outputs);
+  }
+  void run_all(std::span<const std::span<const float>> inputs,
+               std::span<const std::span<float>> outputs);
+
   /// Those of one sample.
-  const Shape& input_shape() const;
-  const Shape& output_shape() const;
+  const Shape& input_shape(std::size_t position = 0) const;
+  const Shape& output_shape(std::size_t position = 0) const;
+  std::size_t output_count() const;
 
   /// What each copy adds.
   std::size_t workspace_bytes() const { return workspace_.size() * sizeof(CacheLine); }
 
  private:
   struct alignas(64) CacheLine {
-    float values[16];
+    std::byte bytes[64];
   };
 
   explicit Inference(std::shared_ptr<const Plan> plan);

@@ -24,7 +24,7 @@ class Linear final : public Module {
   const Tensor bias;    ///< [outputs], or undefined
 
  private:
-  Tensor forward_with(const Tensor& x, Remaining& next) override;
+  Tensor fuse(const Tensor& x, NextLayers& next) override;
 };
 
 struct ConvLayerOptions {
@@ -65,10 +65,10 @@ class Conv2d final : public Convolution {
   Conv2d(Index inputs, Index outputs, Sides kernel, const ConvLayerOptions& given = {})
       : Convolution(inputs, outputs, {kernel.height, kernel.width}, given) {}
 
-  Tensor forward(const Tensor& x) override { return conv2d(x, weight, bias, options); }
+  Tensor forward(const Tensor& x) override;
 
  private:
-  Tensor forward_with(const Tensor& x, Remaining& next) override;
+  Tensor fuse(const Tensor& x, NextLayers& next) override;
 };
 
 /// Normalises each channel of [batch, channels, ...].
@@ -78,7 +78,7 @@ class BatchNorm final : public Module {
 
   explicit BatchNorm(Index channels, double eps = 1e-5, double momentum = 0.1);
 
-  Tensor forward(const Tensor& x) override { return forward_fused(x, {}, false); }
+  Tensor forward(const Tensor& x) override;
   std::string describe() const override;
 
   /// Also adds `residual`, if it is defined, and then rectifies, in the same pass.
@@ -89,7 +89,9 @@ class BatchNorm final : public Module {
   const Tensor weight, bias, running_mean, running_var, num_batches_tracked;
 
  private:
-  Tensor forward_with(const Tensor& x, Remaining& next) override;
+  Tensor fuse(const Tensor& x, NextLayers& next) override;
+  BatchNormOptions options() const;
+  Tensor counted(Tensor y) const;
 
   double eps_, momentum_;
 };

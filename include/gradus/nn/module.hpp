@@ -10,7 +10,7 @@
 
 namespace gradus::nn {
 
-class Remaining;
+class NextLayers;
 
 /// Whether a copy of the layer is the same layer in every way: it adds no field to its `Handle`.
 template <class Layer>
@@ -86,10 +86,11 @@ class Module {
   void for_each_module(
       const std::function<void(const std::string& prefix, Module& module)>& visit) const;
 
-  /// Training mode, the default, turns on dropout and batch statistics.
+  /// Training mode, the default, turns on dropout and batch statistics. Under `capture`, every
+  /// module is in evaluation mode, and calls no hook.
   void train(bool training = true);
   void eval() { train(false); }
-  bool is_training() const { return state_->training; }
+  bool is_training() const;
 
   /// A frozen module's parameters get no gradients, and its batch-norm statistics are held.
   void freeze(bool frozen = true);
@@ -155,11 +156,13 @@ class Module {
 
   void check_new_name(const std::string& name) const;
 
-  // `forward`, and those of the next layers that can share its pass over memory. It is virtual so
-  // that a program links the kernels of only the layers that it makes.
+  // A shortcut for a Sequential: takes the next layers that can share this one's pass over memory,
+  // and returns what their `forward`s would. Undefined if there are none. It is virtual so that a
+  // program links the kernels of only the layers that it makes.
   friend class Sequential;
-  virtual Tensor forward_with(const Tensor& x, Remaining& /*next*/) { return forward(x); }
+  virtual Tensor fuse(const Tensor& /*x*/, NextLayers& /*next*/) { return {}; }
 
+  friend class EvalMode;
   std::shared_ptr<State> state_;
 };
 

@@ -10,7 +10,7 @@
 #pragma GCC diagnostic pop
 
 #include "gradus/runtime/memory.hpp"
-#include "gradus/runtime/parallel.hpp"
+#include "runtime/resources.hpp"
 
 // What the headers in this folder define lives in a namespace named after the instruction set.
 // Otherwise the linker could keep the AVX-512 copy of an inline function for every caller.
@@ -104,22 +104,17 @@ void with_row_sum(Index columns, const Body& body) {
   }
 }
 
-// Uninitialised working memory from the calling thread's pool.
+// Uninitialised working memory.
 template <class T>
 class Scratch {
  public:
-  explicit Scratch(Index size)
-      : bytes_(size * sizeof(T)), data_(static_cast<T*>(pool::allocate(bytes_))) {}
-  ~Scratch() { pool::release(data_, bytes_); }
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
+  explicit Scratch(Index size, Resources resources = {}) : memory_(size * sizeof(T), resources) {}
 
-  T* data() const { return data_; }
-  T& operator[](Index i) const { return data_[i]; }
+  T* data() const { return memory_.data<T>(); }
+  T& operator[](Index i) const { return data()[i]; }
 
  private:
-  std::size_t bytes_;
-  T* data_;
+  WorkingMemory memory_;
 };
 
 // How many rows of `width` elements make a task that stays in the first-level cache.

@@ -76,8 +76,8 @@ struct ProductSize {
 template <class T>
 class ProductTasks {
  public:
-  explicit ProductTasks(ProductSize size)
-      : size_(size), panels_(pieces_in(size.columns, panel_width<T>)) {
+  ProductTasks(ProductSize size, Resources resources)
+      : size_(size), resources_(resources), panels_(pieces_in(size.columns, panel_width<T>)) {
     const bool needs_bands =
         size.rows > tallest_band || (panels_ % 2 == 1 && size.rows >= 2 * rows_worth_packing);
     bands_ = needs_bands ? 2 * pieces_in(size.rows, 2 * tallest_band) : 1;
@@ -98,7 +98,7 @@ class ProductTasks {
     const Index column = task % panels_ * panel_width<T>;
     const Span columns{column, std::min(column + panel_width<T>, size_.columns)};
     const Index blocks = std::max<Index>(1, pieces_in(depth.size(), depth_block));
-    const Scratch<T> buffer(pieces_in(depth.size(), blocks) * panel_width<T>);
+    const Scratch<T> buffer(pieces_in(depth.size(), blocks) * panel_width<T>, resources_);
     for (Index i = 0; i < blocks; ++i) {
       const Span block = depth.part(i, blocks);
       const bool last = i + 1 == blocks;
@@ -121,15 +121,16 @@ class ProductTasks {
   }
 
   ProductSize size_;
+  Resources resources_;
   Index panels_;
   Index bands_;
 };
 
 template <class T, class Offsets>
 void multiply(ProductSize size, const Operand<T, Offsets>& a, const StridedMatrix<T>& b,
-              const Output<T>& out) {
-  const ProductTasks<T> tasks(size);
-  parallel_for(tasks.count(), tasks.cost(), [&](Index task) {
+              const Output<T>& out, Resources resources = {}) {
+  const ProductTasks<T> tasks(size, resources);
+  resources.parallel_for(tasks.count(), tasks.cost(), [&](Index task) {
     tasks.run(task, {0, size.depth}, a, b, out);
   });
 }

@@ -1,4 +1,4 @@
-#include "ops/evaluate.hpp"
+#include "ops/dtypes.hpp"
 
 namespace gradus {
 namespace {

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+
+#include "autograd/gradient_sum.hpp"
+#include "autograd/node.hpp"
+
+namespace gradus {
+
+// One walk through a history, from a result towards the leaves. `backward` and `grad` differ in
+// which gradients they want, and in what they do with them.
+class BackwardPass {
+ public:
+  virtual ~BackwardPass() = default;
+
+  // Starts at `result`, whose gradient is `seed`.
+  void run(const Tensor& result, const Tensor& seed);
+
+  // Whether a gradient is to be sent to the node.
+  virtual bool wants(const Node& node) const = 0;
+
+  // Where the node's gradient is gathered.
+  GradientSum& gradient_of(const std::shared_ptr<Node>& node);
+
+ protected:
+  // Is shown each gradient once it is complete. Returns whether to take it back through the op.
+  virtual bool receive(Node& node, const Tensor& gradient) = 0;
+
+  // Is called once the op's derivative has run.
+  virtual void leave(Node& /*node*/) {}
+
+ private:
+  struct Waiting {
+    std::shared_ptr<Node> node;
+    GradientSum gradient;
+    pool::Vector<GradientSum> several;  // in the place of `gradient`
+  };
+
+  Waiting& waiting_for(const std::shared_ptr<Node>& node);
+  void visit(Waiting& next);
+  void differentiate(const std::shared_ptr<Node>& node, std::span<const Tensor> dy);
+
+  // By rank.
+  std::map<Index, Waiting, std::greater<>, pool::Allocator<std::pair<const Index, Waiting>>>
+      waiting_;
+};
+
+[[noreturn]] void refuse_converted_input(const Node& node);
+
+// The gradient as a tensor of its own, laid out in `order`: itself if it is one, or else a copy.
+Tensor owned(const Tensor& gradient, const Dims& order);
+
+}  // namespace gradus

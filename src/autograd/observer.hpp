@@ -1,0 +1,30 @@
+#pragma once
+
+#include "gradus/autograd/op.hpp"
+
+namespace gradus {
+
+// While one exists, it runs each op that the calling thread applies.
+class OpObserver {
+ public:
+  OpObserver();
+  virtual ~OpObserver();
+  OpObserver(const OpObserver&) = delete;
+  OpObserver& operator=(const OpObserver&) = delete;
+
+  virtual Op::Outputs run(Op& op, std::span<const Tensor> inputs) = 0;
+  virtual bool captures() const { return false; }
+
+ private:
+  OpObserver* outer_;
+};
+
+// Whether the tensor stands for a value in a forward pass that is being captured.
+inline bool is_captured(const Tensor& tensor) {
+  return tensor.defined() && tensor.array().is_sealed();
+}
+
+// One output or several, as a list.
+std::span<Array> as_list(Op::Outputs& outputs);
+
+}  // namespace gradus
