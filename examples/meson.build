@@ -1,5 +1,6 @@
 examples = {}
-foreach name : ['autograd', 'curve', 'custom_op', 'from_pytorch', 'online', 'two_heads']
+core_examples = ['autograd', 'curve', 'custom_op', 'from_pytorch', 'history', 'online', 'pinn', 'two_heads']
+foreach name : core_examples
   examples += {name: executable(name, name + '.cpp', dependencies: gradus_dep)}
 endforeach
 if builds_lab

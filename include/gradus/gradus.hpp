@@ -4,6 +4,7 @@
 #include "gradus/autograd/capture.hpp"
 #include "gradus/autograd/grad.hpp"
 #include "gradus/autograd/gradcheck.hpp"
+#include "gradus/autograd/picture.hpp"
 #include "gradus/autograd/record.hpp"
 #include "gradus/io/weights.hpp"
 #include "gradus/nn/inference.hpp"

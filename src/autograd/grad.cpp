@@ -9,24 +9,6 @@
 namespace gradus {
 namespace {
 
-using Nodes = std::unordered_set<const Node*>;
-
-// The nodes from `start` back, down to the rank `lowest`, with each after its inputs.
-std::vector<const Node*> history_of(const Node& start, Index lowest) {
-  std::vector<const Node*> found{&start};
-  Nodes seen{&start};
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    for (const Node::Input& input : found[i]->inputs) {
-      if (input.node != nullptr && input.node->rank >= lowest &&
-          seen.insert(input.node.get()).second) {
-        found.push_back(input.node.get());
-      }
-    }
-  }
-  std::ranges::sort(found, {}, &Node::rank);
-  return found;
-}
-
 // The pass of `grad`. It runs only the derivatives that lie between the output and the inputs.
 class ToInputs final : public BackwardPass {
  public:
@@ -69,7 +51,7 @@ class ToInputs final : public BackwardPass {
   }
 
   std::unordered_map<const Node*, Tensor> gradients_;
-  Nodes on_the_way_;
+  std::unordered_set<const Node*> on_the_way_;
 };
 
 // A copy of a gradient that counts as a function of all that the output is. The slope of a straight

@@ -5,4 +5,4 @@ core_sources += files(
   'gradient_sum.cpp',
   'tensor.cpp',
 )
-bookkeeping_sources += files('capture.cpp', 'grad.cpp', 'gradcheck.cpp', 'state_dict.cpp')
+bookkeeping_sources += files('capture.cpp', 'grad.cpp', 'gradcheck.cpp', 'history.cpp', 'picture.cpp', 'state_dict.cpp')

@@ -83,6 +83,10 @@ constexpr Keep keep_input(std::size_t position) {
   return position < 2 ? first_two[position] : Keep::later_inputs;
 }
 
+// The nodes from `start` back, down to the rank `lowest`, with each after its inputs.
+std::vector<const Node*> history_of(const Node& start,
+                                    Index lowest = std::numeric_limits<Index>::min());
+
 // One output of an op with several, with its history.
 Tensor one_of_several(const std::shared_ptr<Node>& shared, Index position, const Array& values);
 

@@ -62,6 +62,9 @@ class Examples(ProgramTest):
         self.assertGreater(float(accuracy), 0.95)
         self.assertLess(float(rmse), 0.1)
 
+    def test_the_physics_informed_network_finds_the_sine(self) -> None:
+        self.assertLess(float(self.call("", program=example("pinn")).stdout.split()[-1]), 0.01)
+
     def test_online_learning_follows_a_stream_that_changes(self) -> None:
         stream = (math.sin(t / 3 if t < 1500 else t) for t in range(3000))
         losses = [float(line.split()[-1]) for line in feed(stream, "online").stdout.splitlines()]

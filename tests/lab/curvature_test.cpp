@@ -138,7 +138,7 @@ lab::Spectrum of_diagonal(const Tensor& diagonal, const lab::LanczosOptions& opt
 
 TEST_CASE("products and extreme eigenvalues are those of the exact Hessian") {
   Network network(GENERATE("relu", "tanh"));
-  CHECK(largest_error(network) < 1e-6);
+  CHECK(largest_error(network) < 1e-14);
 
   const Matrix exact = network.exact_hessian();
   lab::Hessian hessian = network.hessian();
@@ -176,7 +176,7 @@ TEST_CASE("class weights count over all the rows, however they fall into batches
     return cross_entropy(output, target, {.weight = tensor({1.0, 9.0}, DType::f64)});
   });
   CHECK_THAT(hessian.times(tensor({1.0, 0.0}, DType::f64))[0].item(),
-             WithinRel((1 * 1 + 9 * 4) / 10.0 / 4, 1e-5));
+             WithinRel((1 * 1 + 9 * 4) / 10.0 / 4, 1e-14));
 }
 
 TEST_CASE("a kink beside the weights leaves no spike") {
@@ -191,7 +191,7 @@ TEST_CASE("a kink beside the weights leaves no spike") {
   SECTION("or exactly on it") {
     biases.zero_();
   }
-  CHECK(largest_error(network) < 1e-4);
+  CHECK(largest_error(network) < 1e-14);
 
   // The control: a plain difference over such a step is far off.
   const auto gradient_after = [&](double change) {
@@ -204,25 +204,22 @@ TEST_CASE("a kink beside the weights leaves no spike") {
   CHECK(abs((ahead - gradient_after(-2e-9)) / 2e-9).max().item() > 1e4);
 }
 
-TEST_CASE("kinks on both sides of one direction are stepped short of") {
-  Network network("relu");
-  network.x[0].zero_();
-  network.model.parameters()[1].detach().copy_(tensor({1e-10, -1e-10, 0.2, 0.3}, DType::f64));
+TEST_CASE("an f32 model has its Hessian to f32's digits, at the weights that it had") {
+  Network network("tanh");
   const Matrix exact = network.exact_hessian();
+  network.model.to(DType::f32);
   lab::Hessian hessian = network.hessian();
+  const Tensor weight = network.model.parameters()[0].detach().fill_(3);
   const Tensor axes = eye(hessian.size(), DType::f64);
-  const Index bias = inputs * hidden;
-  CHECK(allclose(hessian.times(axes[bias] + axes[bias + 1]),
-                 tensor(exact[bias]) + tensor(exact[bias + 1]), 0, 1e-4));
-
-  network.model.parameters()[1].detach().copy_(tensor({1e-20, -1e-20, 0.2, 0.3}, DType::f64));
-  CHECK_THROWS_WITH(network.hessian().times(axes[bias] + axes[bias + 1]), mentions("kinks"));
+  for (Index i = 0; i < hessian.size(); ++i) {
+    CHECK(allclose(hessian.times(axes[i]), tensor(exact[i]), 0, 1e-6));
+  }
+  CHECK((weight == 3).all().item<bool>());
 }
 
 TEST_CASE("a Hessian leaves its model and the random numbers as they were") {
   nn::Sequential model = nn::make("linear:4 batchnorm relu dropout:0.5 linear", {inputs}, classes);
   const Dataset data(randn({9, inputs}), randint(0, classes, {9}));
-  CHECK_THROWS_WITH(lab::Hessian(model, data), mentions("need f64"));
   model.to(DType::f64);
   model[0].freeze();
   const TensorMap before = snapshot_tensors(model.state_dict());
@@ -232,6 +229,7 @@ TEST_CASE("a Hessian leaves its model and the random numbers as they were") {
   CHECK(hessian.size() == 8 + 15);
   CHECK(lab::estimate_spectrum(hessian).largest().value > 0);
   CHECK(model.is_training());
+  CHECK_FALSE(model.parameters().back().grad().defined());
   CHECK(random_state().streams_drawn == drawn);
   for (const auto& [key, value] : model.state_dict()) {
     CHECK(equal(value, before.at(key)));

@@ -15,7 +15,7 @@
 #include "ops/closeness.hpp"
 #include "support/catch.hpp"
 #include "support/instrumented.hpp"
-#include "support/models.hpp"
+#include "support/own_modules.hpp"
 #include "support/settings.hpp"
 #include "support/values.hpp"
 
@@ -62,6 +62,22 @@ void check_against_model(nn::Module&& model, const Shape& sample_shape) {
 struct Doubled : nn::Sequential {
   Tensor forward(const Tensor& x) override { return 2 * Sequential::forward(x); }
   std::string describe() const override { return "Doubled"; }
+};
+
+// One step of a recurrence: from a token and the state, to scores and the next state.
+struct Step : nn::Module {
+  std::vector<Tensor> forward_all(const std::vector<Tensor>& inputs) override {
+    const Tensor state = inputs[1] + embedding(inputs[0] - 1, table);
+    return {state.sum(1), state, inputs[0], ones({1, 2})};
+  }
+
+  Tensor table = register_parameter("table", tensor({{1.0, 2.0}, {30.0, 40.0}}));
+};
+
+struct Counting : nn::Module {
+  Tensor forward(const Tensor& x) override { return x * (calls += 1); }
+
+  Tensor calls = register_buffer("calls", zeros({}));
 };
 
 #if defined(__linux__)
@@ -145,6 +161,99 @@ TEST_CASE("inference runs nested containers, lone layers, and what the language 
   check_against_model(Sequential(), {2, 3});
 }
 
+TEST_CASE("inference runs a user's own modules, on each instruction set") {
+  const UseIsa isa(GENERATE(from_range(available_isas())));
+  manual_seed(4);
+  for (NamedModel& own : models_with_own_modules()) {
+    CAPTURE(active_isa(), own.name);
+    check_against_model(std::move(own.model), own.sample);
+  }
+  Doubled doubled;
+  doubled.add(nn::Linear(3, 2));
+  check_against_model(std::move(doubled), {3});
+}
+
+TEST_CASE("a layer is folded only where nothing else needs the value before it") {
+  using namespace nn;
+  manual_seed(5);
+  Conv2d conv(4, 4, 1);
+  BatchNorm norm(4);
+  BatchNorm halves(2);
+  vary_norms(Sequential{norm, halves});
+  const std::vector<Lambda::Function> functions{
+      [&](const Tensor& x) {
+        const Tensor y = conv(x);
+        return norm(y) + y;
+      },
+      [&](const Tensor& x) {
+        const Tensor y = norm(conv(x));
+        return relu(y) - y;
+      },
+      [&](const Tensor& x) {
+        return relu(norm(conv(x))) + norm(conv(x)) + relu(conv(x)) + conv(x);
+      },
+      [&](const Tensor& x) {
+        return halves(conv(x).reshape({x.size(0), 2, -1}));
+      },
+      [&](const Tensor& x) { return norm(relu(norm(norm(x)))); },
+      [&](const Tensor& x) {
+        return norm(conv(cat({x, -x}))).reshape({2, x.size(0), -1})[1];
+      }};
+  for (const Lambda::Function& function : functions) {
+    const Tensor x = randn({1, 4, 3, 5});
+    Inference ready(Lambda{function}, {4, 3, 5});
+    Sequential all{norm, halves};
+    const EvalMode eval(all);
+    const Tensor expected = function(x)[0];
+    CHECK(relative_error(tensor(run(ready, x.to_vector<float>()), expected.shape()), expected) <
+          rounding_bound(DType::f32));
+  }
+}
+
+TEST_CASE("inference takes several inputs and gives several outputs, which may share their spans") {
+  nn::Inference ready(Step(), {zeros({}, DType::i64), zeros({2})});
+  REQUIRE(ready.output_count() == 4);
+  CHECK(ready.input_shape(1) == Shape{2});
+  CHECK(ready.output_shape(0) == Shape{});
+  Floats state{100, 200};
+  Floats total(1);
+  Floats token{2};
+  Floats constant(2);
+  ready.run({token, state}, {total, state, token, constant});
+  token[0] -= 1;
+  ready.run({token, state}, {total, state, token, constant});
+  CHECK(state == Floats{131, 242});
+  CHECK(total == Floats{373});
+  CHECK(constant == Floats{1, 1});
+
+  token[0] = 3;
+  CHECK_THROWS_WITH(ready.run({token, state}, {total, state, token, constant}),
+                    mentions("embedding: each index must be a whole number from 0 to 1"));
+  CHECK(state == Floats{131, 242});
+  CHECK_THROWS_WITH(ready.run(token, total), mentions("2 inputs and 4 outputs"));
+  CHECK_THROWS_WITH(ready.input_shape(2), mentions("no input 2"));
+}
+
+TEST_CASE("preparing calls no hook") {
+  nn::Sequential model{nn::Linear(2, 2), nn::ReLU()};
+  int calls = 0;
+  model.for_each_module([&](const std::string& /*prefix*/, nn::Module& module) {
+    module.set_hook([&](const Tensor& /*y*/) { ++calls; });
+  });
+  const nn::Inference ready(model, {2});
+  CHECK(calls == 0);
+}
+
+TEST_CASE("a loop over steps holds its weights once") {
+  const Recurrent model(256, 256);
+  const auto bytes_for = [&](Index steps) {
+    const std::size_t before = pool::usage().in_use;
+    const nn::Inference ready(model, {steps, 256});
+    return pool::usage().in_use - before;
+  };
+  CHECK(bytes_for(50) < 2 * bytes_for(2));
+}
+
 TEST_CASE("an f64 model runs in f32") {
   nn::Linear model(tensor({{1.0, 2.0}, {3.0, 4.0}}, DType::f64), tensor({0.5, -1.0}, DType::f64));
   nn::Inference ready(model, {2});
@@ -197,18 +306,17 @@ TEST_CASE("a workspace does not grow with the depth") {
 TEST_CASE("what inference cannot run is refused by name") {
   using namespace nn;
   const auto prepare = [](const Module& model, const Shape& sample) { Inference(model, sample); };
-  const Lambda own([](const Tensor& x) { return x; }, "ReLU");
-  CHECK_THROWS_WITH(prepare(Sequential{Tanh(), Sequential{Tanh(), own}}, {3}),
-                    mentions("cannot prepare layer 1.1, ReLU") && mentions("Lambda"));
-  CHECK_THROWS_WITH(prepare(Embedding(5, 2), {3}), mentions("the model, Embedding(5, 2)"));
-  CHECK_THROWS_WITH(prepare(Doubled(), {3}), mentions("Doubled") && mentions("plain Sequential"));
+  const Lambda branch([](const Tensor& x) { return x.max().item() > 0 ? x : -x; }, "Branch");
+  CHECK_THROWS_WITH(prepare(Sequential{Tanh(), Sequential{Tanh(), branch}}, {3}),
+                    mentions("cannot prepare layer 1.1, Branch: item: ") && mentions("where()"));
+  CHECK_THROWS_WITH(prepare(Counting(), {3}), mentions("the model") && mentions("changes 'calls'"));
 
   CHECK_THROWS_WITH(prepare(make("mlp", {4}, 2), {5}), mentions("layer 1") && mentions("be 4"));
   CHECK_THROWS_WITH(prepare(Sequential{Linear(3, 4), BatchNorm(5)}, {3}),
                     mentions("layer 1, BatchNorm(5") && mentions("[1, 4]"));
   CHECK_THROWS_WITH(prepare(BasicBlock(4, 4), {3, 8, 8}), mentions("layer conv1"));
   CHECK_THROWS_WITH(prepare(LayerNorm(4), {3}), mentions("must end in [4]"));
-  for (const Shape& sample : {Shape{}, Shape{2, 0}, Shape{-1, -1}, Shape{1 << 20, 1 << 20}}) {
+  for (const Shape& sample : {Shape{2, 0}, Shape{-1, -1}, Shape{1 << 20, 1 << 20}}) {
     CHECK_THROWS_WITH(prepare(Tanh(), sample), mentions(to_text(sample)));
   }
 
@@ -273,9 +381,9 @@ TEST_CASE("inference makes no system call, from a new thread's first call on") {
   REQUIRE_FALSE(survives_strict_mode([] { getppid(); }));
 
   const UseThreads threads(2);
-  for (const auto& [layers, sample] : varied_models()) {
-    CAPTURE(layers);
-    const nn::Inference prepared(nn::make(layers, sample, 10), sample);
+  for (const auto& [name, model, sample] : real_time_models()) {
+    CAPTURE(name);
+    const nn::Inference prepared(model, sample);
     nn::Inference ready = prepared;
     const Floats input = randn(sample).to_vector<float>();
     Floats output(ready.output_shape().product());

@@ -58,6 +58,24 @@ void check_fusion(const std::string& text, const Tensor& input, const Unfused& u
     const NoGrad no_grad;
     check_close({{"y", model(input.to(dtype))}}, {{"y", expected.at("y")}}, dtype, allowance);
   });
+
+  nn::Sequential model = make_model(text, input.shape(), DType::f64);
+  model.train(training);
+  const auto curvature_of = [&](const std::function<Tensor(const Tensor&)>& forward) {
+    std::vector<Tensor> leaves = model.parameters();
+    leaves.push_back(input.to(DType::f64).requires_grad_());
+    const Tensor y = forward(leaves.back());
+    Tensor total = zeros({}, DType::f64);
+    for (const Tensor& g :
+         grad((square(y) * upstream_gradient(y)).sum(), leaves, {.create_graph = true})) {
+      total = total + (g * upstream_gradient(g)).sum();
+    }
+    return optim::parameters_to_vector(grad(total, leaves));
+  };
+  const Tensor expected =
+      curvature_of([&](const Tensor& x) { return unfused(x, model.state_dict(), training); });
+  CHECK(relative_error(curvature_of([&](const Tensor& x) { return model(x); }), expected) <=
+        rounding_bound(DType::f64));
 }
 
 Tensor normalize(const Tensor& x, const TensorMap& state, const std::string& name, bool training) {

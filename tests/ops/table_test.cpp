@@ -5,6 +5,7 @@
 #include "gradus/gradus.hpp"
 #include "ops/cases.hpp"
 #include "ops/closeness.hpp"
+#include "ops/real_time_op.hpp"
 #include "support/catch.hpp"
 #include "support/settings.hpp"
 
@@ -52,41 +53,15 @@ Function gradients_of(const Function& function) {
   };
 }
 
-// The op of `inputs`, as a model of the first `varying` of them. The others are its weights.
-struct OpAsModel : nn::Module {
-  OpAsModel(const OpCase& op, Inputs inputs, std::size_t varying)
-      : op(op), inputs(inputs), varying(varying) {}
-
-  std::vector<Tensor> forward_all(Inputs batches) override {
-    std::vector<Tensor> operands = inputs;
-    for (std::size_t i = 0; i < varying; ++i) {
-      operands[i] = batches[i].squeeze(0);
-    }
-    return {op.function(operands).unsqueeze(0)};
-  }
-
-  const OpCase& op;
-  std::vector<Tensor> inputs;
-  std::size_t varying;
-};
-
 void check_captured(const OpCase& op, Inputs inputs, std::size_t varying) {
-  nn::Inference ready(OpAsModel(op, inputs, varying), std::span(inputs).first(varying));
+  RealTimeOp ready(op, inputs, varying);
   const Tensor expected = op.function(inputs).to(DType::f32);
-  REQUIRE(ready.output_shape() == expected.shape());
-
-  std::vector<std::vector<float>> values;
-  for (std::size_t i = 0; i < varying; ++i) {
-    values.push_back(inputs[i].to_vector<float>());
-  }
-  const std::vector<std::span<const float>> spans(values.begin(), values.end());
   const double bound =
       op.name.starts_with("conv2d") ? fast_convolution_bound : rounding_bound(DType::f32);
   for (const int round : {1, 2}) {  // the second finds what the first left in the workspace
-    std::vector<float> result(expected.numel());
-    ready.run_all(spans, std::array{std::span(result)});
+    ready.run();
     CAPTURE(round);
-    CHECK(relative_error(tensor(result, expected.shape()), expected) <= bound);
+    CHECK(relative_error(ready.result(), expected) <= bound);
   }
 }
 
@@ -113,7 +88,8 @@ TEST_CASE("each op's second and third derivatives agree with finite differences"
   for (const OpCase& op : op_cases()) {
     manual_seed(3);
     const std::vector<Tensor> inputs = op.inputs(Scale::tiny);
-    if (value_and_gradients(op.function, inputs, DType::f64).size() == 1) {
+    const bool has_gradient = value_and_gradients(op.function, inputs, DType::f64).size() > 1;
+    if (!has_gradient || op.name.ends_with("/ties")) {  // at a tie, the gradient jumps
       continue;
     }
     const Function first = gradients_of(op.function);
@@ -132,20 +108,16 @@ TEST_CASE("each op gives its eager result when it is captured, with or without c
     const std::vector<Tensor> inputs = op.inputs(scale);
     for (const std::size_t varying : {std::min<std::size_t>(1, inputs.size()), inputs.size()}) {
       CAPTURE(op.name, varying);
-      if (op.is_random) {
-        CHECK_THROWS_WITH(check_captured(op, inputs, varying), Catch::Contains("random numbers"));
-      } else if (op.name.starts_with("batch_norm") && op.name != "batch_norm/evaluation") {
-        CHECK_THROWS_WITH(check_captured(op, inputs, varying),
-                          Catch::Contains("running statistics"));
-      } else {
+      if (const std::string reason = why_not_captured(op); reason.empty()) {
         check_captured(op, inputs, varying);
+      } else {
+        CHECK_THROWS_WITH(check_captured(op, inputs, varying), mentions(reason));
       }
     }
   }
 }
 
-TEST_CASE(
-    "each op gives PyTorch's values, and first and second derivatives, on every instruction set") {
+TEST_CASE("each op gives PyTorch's value and two derivatives, on every instruction set") {
   const TensorMap fixtures = load_tensors(GRADUS_SOURCE_DIR "/tests/fixtures/ops.safetensors");
   manual_seed(1);
   for (const OpCase& op : op_cases()) {

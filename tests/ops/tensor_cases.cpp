@@ -1,3 +1,4 @@
+#include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/create.hpp"
 #include "gradus/ops/indexing.hpp"
 #include "gradus/ops/join.hpp"

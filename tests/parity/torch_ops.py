@@ -31,17 +31,24 @@ def upstream_gradient(result: Tensor) -> Tensor:
     return values.reshape(result.shape).to(result.dtype)
 
 
-def run(case: OpCase, dtype: torch.dtype) -> tuple[list[Tensor], Tensor]:
+def plain_binary_cross_entropy(p: Tensor, t: Tensor, reduction: str = "mean") -> Tensor:
+    """PyTorch's own adds 1e-12 to p in its second derivative, which shows in f64."""
+    losses = -t * p.log() - (1 - t) * (-p).log1p()
+    return {"mean": losses.mean(), "sum": losses.sum(), "none": losses}[reduction]
+
+
+def run(case: OpCase, expression: str, dtype: torch.dtype) -> tuple[list[Tensor], Tensor]:
     """The inputs, of which the floating ones are leaves, and the result."""
     x = [
         given.to(dtype, copy=True).requires_grad_() if given.is_floating_point() else given
         for given in case.inputs
     ]
-    return x, eval(case.expression, {"x": x, "torch": torch, "F": torch.nn.functional})
+    names = {"x": x, "torch": torch, "F": torch.nn.functional, "plain": plain_binary_cross_entropy}
+    return x, eval(expression, names)
 
 
 def value_and_gradients(case: OpCase, dtype: torch.dtype) -> Tensors:
-    x, y = run(case, dtype)
+    x, y = run(case, case.expression, dtype)
     if y.requires_grad:
         y.backward(upstream_gradient(y))
     gradients = {f"dx{i}": leaf.grad for i, leaf in enumerate(x) if leaf.grad is not None}
@@ -50,7 +57,7 @@ def value_and_gradients(case: OpCase, dtype: torch.dtype) -> Tensors:
 
 def second_derivatives(case: OpCase, dtype: torch.dtype) -> Tensors:
     """The same keys as the function of this name in C++."""
-    x, y = run(case, dtype)
+    x, y = run(case, case.expression.replace("F.binary_cross_entropy(", "plain("), dtype)
     if not y.requires_grad:
         return {}
     dy = upstream_gradient(y).requires_grad_()

@@ -9,9 +9,10 @@
 #include <thread>
 
 #include "gradus/gradus.hpp"
+#include "ops/real_time_op.hpp"
 #include "support/catch.hpp"
 #include "support/instrumented.hpp"
-#include "support/models.hpp"
+#include "support/own_modules.hpp"
 #include "support/settings.hpp"
 
 using namespace gradus;
@@ -121,12 +122,24 @@ TEST_CASE("the count sees both the pool and the standard containers") {
 
 TEST_CASE("inference takes no memory, from a new thread's first call on") {
   CHECK(allocations_on_a_new_thread([] { zeros({1}); }) > 0);
-  for (const auto& [layers, sample] : varied_models()) {
-    CAPTURE(layers);
-    nn::Inference ready(nn::make(layers, sample, 10), sample);
+  for (const auto& [name, model, sample] : real_time_models()) {
+    CAPTURE(name);
+    nn::Inference ready(model, sample);
     const std::vector<float> input = randn(sample).to_vector<float>();
     std::vector<float> output(ready.output_shape().product());
     CHECK(allocations_on_a_new_thread([&] { ready.run(input, output); }) == 0);
+  }
+}
+
+TEST_CASE("no op takes memory in real time") {
+  const UseThreads threads(2);
+  for (const OpCase& op : op_cases()) {
+    if (why_not_captured(op).empty()) {
+      CAPTURE(op.name);
+      const std::vector<Tensor> inputs = op.inputs(Scale::small);
+      RealTimeOp ready(op, inputs, inputs.size());
+      CHECK(allocations_on_a_new_thread([&] { ready.run(); }) == 0);
+    }
   }
 }
 
@@ -137,7 +150,7 @@ TEST_CASE("inference takes no memory inside a plug-in either") {
   std::vector<Index> counts;
   reinterpret_cast<void (*)(const Host&)>(dlsym(plugin, "for_each_inference"))(
       [&](const auto& work) { counts.push_back(allocations_on_a_new_thread(work)); });
-  CHECK(counts == std::vector<Index>(varied_models().size(), 0));
+  CHECK(counts == std::vector<Index>(real_time_models().size(), 0));
 }
 
 // On one thread: another's pool warms up only when the system first lets it take a task.

@@ -23,7 +23,7 @@ test(
     'allocation_test.cpp',
     'fixtures_test.cpp',
     cpp_args: '-DGRADUS_INFERENCE_PLUGIN="' + inference_plugin.full_path() + '"',
-    dependencies: [test_dep, compiler.find_library('dl', required: false)],
+    dependencies: [test_dep, op_cases_dep, compiler.find_library('dl', required: false)],
     link_depends: inference_plugin,
     override_options: test_options,
     build_by_default: false,

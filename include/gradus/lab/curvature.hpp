@@ -9,32 +9,24 @@ namespace gradus::lab {
 
 /// The Hessian of a model's mean loss on some samples, in evaluation mode, with respect to the
 /// parameters that are not frozen. Vectors are f64, in the order of `optim::parameters_to_vector`.
-///
-/// A product is a difference of gradients over a tiny step. One that crosses a kink, as of a ReLU
-/// or a max-pool, is found out and done again, so the result is that of the smooth piece which the
-/// weights are on.
 class Hessian {
  public:
-  /// At the weights that the model has now. It must be f64, and outlive this. It keeps its weights
-  /// and its mode, but loses its gradients.
+  /// At the weights that the model has now. It must outlive this, and keeps its weights, its
+  /// gradients and its mode.
   Hessian(nn::Module& model, const Dataset& data, LossFunction loss = default_loss);
 
-  Index size() const { return centre_.numel(); }
+  Index size() const { return weights_.numel(); }
 
-  /// H v, to about six digits. It throws if the loss is not finite, or has kinks on every side.
+  /// H v, exact but for rounding in the model's type. It throws if that is not finite.
   Tensor times(const Tensor& v);
 
  private:
-  Tensor gradient_at(const Tensor& point) const;
-
   nn::Module& model_;
   LossFunction loss_;
   std::vector<Tensor> parameters_;
   std::vector<Batch> batches_;
   Index samples_;
-  Tensor centre_, centre_gradient_;
-  double longest_step_ = 0;
-  double largest_product_ = 0;  // of a unit vector, so far: the scale that errors are judged by
+  Tensor weights_;
 };
 
 struct LanczosOptions {

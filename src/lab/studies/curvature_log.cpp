@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
+#include <map>
 
+#include "gradus/formats/table.hpp"
 #include "gradus/io/atomic_file.hpp"
 #include "lab/csv_text.hpp"
 
@@ -20,24 +21,31 @@ constexpr int blurs_of_margin = 5;
 constexpr int points_per_blur = 3;
 constexpr double faintest_weight = 1e-8;  // that the logarithmic axis shows
 
-// The rows of a file that `write` made. An empty cell is NaN.
-std::vector<std::vector<double>> read_numbers(const std::string& path, std::string_view header) {
-  const std::string complaint = "cannot go on with the curvature in '" + path + "'";
-  std::ifstream file(path);
-  std::string line;
-  throw_unless(std::getline(file, line) && line == header, complaint,
-               ": it is missing, or has other columns");
-  std::vector<std::vector<double>> rows;
-  while (std::getline(file, line)) {
-    std::vector<double>& row = rows.emplace_back();
-    for (const std::string& cell : split_text(line, ',')) {
-      row.push_back(cell.empty() ? NAN : parse_number(cell, complaint));
-    }
-    throw_unless(row.size() == split_text(header, ',').size(), complaint, ": row ", rows.size() + 1,
-                 " has ", row.size(), " cells");
+// A file that `write` made, whose cells go by their columns' names.
+class SavedNumbers {
+ public:
+  explicit SavedNumbers(const std::string& path) try
+      : path_(path), table_(read_table(path, {.header = true, .decimal = '.'})) {
+  } catch (const Error& error) {
+    throw_error("cannot go on with the curvature: ", error.what());
   }
-  return rows;
-}
+
+  Index rows() const { return table_.rows(); }
+
+  // NaN for an empty cell, if that is allowed.
+  double at(Index row, const std::string& name, bool may_be_empty = false) const {
+    const Column* column = table_.find(name);
+    const bool is_there = column != nullptr && (!std::isnan(column->numbers[row]) ||
+                                                (may_be_empty && column->cells[row].empty()));
+    throw_unless(is_there, "cannot go on with the curvature in '", path_, "': row ",
+                 table_.row_numbers[row], " has no number for '", name, "'");
+    return column->numbers[row];
+  }
+
+ private:
+  std::string path_;
+  Table table_;
+};
 
 std::string settings_text(double rows, double steps, double probes) {
   return concat_text("--curvature-rows ", std::llround(rows), " --curvature-steps ", steps,
@@ -84,19 +92,25 @@ void CurvatureLog::read(const OutputFolder& folder) {
   if (!folder.holds(file_name::curvature)) {
     return;
   }
-  const auto nodes = read_numbers(folder.file(file_name::spectrum), spectrum_header);
+  const SavedNumbers nodes(folder.file(file_name::spectrum));
+  std::map<double, std::vector<RitzValue>> nodes_by_epoch;
+  for (Index row = 0; row < nodes.rows(); ++row) {
+    nodes_by_epoch[nodes.at(row, "epoch")].push_back(
+        {nodes.at(row, "eigenvalue"), nodes.at(row, "weight"), nodes.at(row, "residual")});
+  }
   const std::string now =
       settings_text(options.rows, options.lanczos.steps, options.lanczos.probes);
-  for (const auto& row : read_numbers(folder.file(file_name::curvature), extremes_header)) {
-    const std::string before = settings_text(row[7], row[8], row[9]);
+  const SavedNumbers saved(folder.file(file_name::curvature));
+  for (Index row = 0; row < saved.rows(); ++row) {
+    const std::string before = settings_text(saved.at(row, "rows"), saved.at(row, "lanczos_steps"),
+                                             saved.at(row, "probes"));
     throw_unless(before == now, "the curvature was measured with ", before,
                  ", so it cannot go on with ", now);
-    CurvatureRecord record{std::llround(row[0]), std::llround(row[1]), row[2]};
-    for (const auto& node : nodes) {
-      if (node[0] == row[0]) {
-        record.spectrum.nodes.push_back({node[1], node[2], node[3]});
-      }
-    }
+    const double epoch = saved.at(row, "epoch");
+    const CurvatureRecord record{std::llround(epoch),
+                                 std::llround(saved.at(row, "step")),
+                                 saved.at(row, "p", true),
+                                 {nodes_by_epoch[epoch]}};
     if (!record.spectrum.nodes.empty()) {  // a kill may have come between the two files
       records.push_back(record);
     }
@@ -140,8 +154,7 @@ void CurvatureLog::add_to(Report& report) const {
   report.add_paragraph(concat_text(
       "The Hessian is that of the loss on ", options.rows,
       " fixed training rows, in evaluation mode, and epoch 0 is the start. The density is a blur "
-      "of "
-      "the estimates from ",
+      "of the estimates from ",
       options.lanczos.steps,
       " Lanczos steps: only the outer bumps are single eigenvalues, and the rest stand for many."));
 }
