@@ -67,14 +67,11 @@ Array Array::empty(const Shape& shape, DType dtype) {
 }
 
 Array Array::empty(const Shape& shape, DType dtype, const Dims& memory_order) {
-  Array array;
-  array.shape_ = shape;
-  array.strides_ = dense_strides(shape, memory_order);
-  array.dtype_ = dtype;
-  array.storage_ =
+  const Strides strides = dense_strides(shape, memory_order);
+  auto storage =
       pool::make_shared<Storage>(static_cast<std::size_t>(shape.product() * byte_size(dtype)));
-  array.data_ = array.storage_->data;
-  return array;
+  std::byte* data = storage->data;
+  return {std::move(storage), data, shape, strides, dtype};
 }
 
 Array Array::full(const Shape& shape, double value, DType dtype) {
@@ -84,13 +81,8 @@ Array Array::full(const Shape& shape, double value, DType dtype) {
 }
 
 Array Array::borrow(void* data, const Shape& shape, DType dtype) {
-  Array array;
-  array.shape_ = shape;
-  array.strides_ = dense_strides(shape, Dims::counting(shape.size()));
-  array.dtype_ = dtype;
-  array.storage_ = pool::make_shared<Storage>(data);
-  array.data_ = data;
-  return array;
+  return {pool::make_shared<Storage>(data), data, shape,
+          dense_strides(shape, Dims::counting(shape.size())), dtype};
 }
 
 void Array::refuse_reading(const char* reader) const {
@@ -135,11 +127,8 @@ bool Array::has_layout_of(const Array& other) const {
 }
 
 Array Array::view(const Shape& shape, const Strides& strides, Index offset) const {
-  Array array = *this;
-  array.shape_ = shape;
-  array.strides_ = strides;
-  array.data_ = static_cast<std::byte*>(data_) + offset * byte_size(dtype_);
-  return array;
+  return {storage_, static_cast<std::byte*>(data_) + offset * byte_size(dtype_), shape, strides,
+          dtype_};
 }
 
 Array Array::permute(const Dims& order) const {
@@ -152,7 +141,12 @@ Array Array::permute(const Dims& order) const {
 }
 
 Array Array::transpose(Index a, Index b) const {
-  return permute(Dims::counting(dim()).with(a, b).with(b, a));
+  Array array = *this;
+  array.shape_[a] = shape_[b];
+  array.shape_[b] = shape_[a];
+  array.strides_[a] = strides_[b];
+  array.strides_[b] = strides_[a];
+  return array;
 }
 
 Array Array::slice(Index axis, Index start, Index count, Index step) const {

@@ -12,11 +12,13 @@ constexpr Index arithmetic_cost = 2;
 constexpr Index function_cost = 6;
 
 template <class T>
-void run_kernel(Mapping mapping, const kernels::Run<T>& values, Resources resources) {
+void run_kernel(Mapping mapping, Index count, T* out, const T* a, const T* b, const T* c,
+                Resources resources) {
   if (const auto* arithmetic = std::get_if<Arithmetic>(&mapping)) {
-    kernels::run(kernels::ApplyArithmetic<T>{*arithmetic, values});
+    kernels::run(kernels::ApplyArithmetic<T>{*arithmetic, {count, out, a, b, c}});
   } else if constexpr (std::is_floating_point_v<T>) {
-    kernels::run(kernels::ApplyFunction<T>{std::get<Function>(mapping), values, resources});
+    kernels::run(
+        kernels::ApplyFunction<T>{std::get<Function>(mapping), {count, out, a, b, c}, resources});
   }
 }
 
@@ -34,11 +36,11 @@ void map_in_memory_order(const Array& result, Mapping mapping, const Operands& o
   launch({&result}, {operands[0], operands[1], operands[2]},
          [=](Resources resources, T* out, const T* a, const T* b, const T* c) {
            if (resources.is_real_time() && total <= chunk) {  // there, nanoseconds count
-             return run_kernel<T>(mapping, {total, out, a, b, c}, resources);
+             return run_kernel<T>(mapping, total, out, a, b, c, resources);
            }
            resources.parallel_chunks(total, chunk, cost_of(mapping), [&](Index first, Index count) {
              const auto from = [&](const T* data) { return data == nullptr ? data : data + first; };
-             run_kernel<T>(mapping, {count, out + first, from(a), from(b), from(c)}, resources);
+             run_kernel<T>(mapping, count, out + first, from(a), from(b), from(c), resources);
            });
          });
 }
@@ -57,9 +59,8 @@ struct Walks {
                 inputs[i].read(data, first, count, buffers.data() + i * block_bytes));
           };
           std::byte* out = output.place(result, first, buffers.data() + 3 * block_bytes);
-          run_kernel<T>(mapping,
-                        {count, reinterpret_cast<T*>(out), read(0, a), read(1, b), read(2, c)},
-                        resources);
+          run_kernel<T>(mapping, count, reinterpret_cast<T*>(out), read(0, a), read(1, b),
+                        read(2, c), resources);
           output.write(result, first, count, out);
         });
   }

@@ -48,12 +48,13 @@ Array matrix_product(const Array& a, const Array& b, const Array& bias, bool rel
     launch({&y}, {&a, &b, &bias},
            [=, left = Matrices(a, batch), right = Matrices(b, batch)](
                Resources resources, T* y, const T* a, const T* b, const T* bias) {
-             const Index cost = rows * columns * (1 + depth / kernels::products_per_cost);
-             resources.parallel_for(batch.product(), cost, [&](Index i) {
+             const auto multiply = [&](Index i) {
                kernels::run(kernels::Matmul<T>{rows, depth, columns, left.at(a, batch, i),
                                                right.at(b, batch, i), y + i * rows * columns, bias,
                                                relu, resources});
-             });
+             };
+             const Index cost = rows * columns * (1 + depth / kernels::products_per_cost);
+             batch.empty() ? multiply(0) : resources.parallel_for(batch.product(), cost, multiply);
            });
   });
   return y;

@@ -60,14 +60,15 @@ std::vector<Tensor> detail::apply_for_several(std::shared_ptr<Op> op,
                                               std::span<const Tensor> inputs) {
   Op::Outputs outputs = run(*op, inputs);
   const std::span<Array> arrays = as_list(outputs);
-  std::vector<Tensor> results(arrays.begin(), arrays.end());
-  if (needs_recording(inputs)) {
-    const std::shared_ptr<Node> shared = new_node(std::move(op), inputs);
-    shared->several.resize(arrays.size());
-    for (Index i = 0; i < std::ssize(arrays); ++i) {
-      describe(shared->several[i], arrays[i], includes(shared->op->keeps, Keep::outputs));
-      results[i] = one_of_several(shared, i, arrays[i]);
-    }
+  if (!needs_recording(inputs)) {
+    return {arrays.begin(), arrays.end()};
+  }
+  const std::shared_ptr<Node> shared = new_node(std::move(op), inputs);
+  shared->several.resize(arrays.size());
+  std::vector<Tensor> results(arrays.size());
+  for (Index i = 0; i < std::ssize(arrays); ++i) {
+    describe(shared->several[i], arrays[i], includes(shared->op->keeps, Keep::outputs));
+    results[i] = one_of_several(shared, i, arrays[i]);
   }
   return results;
 }

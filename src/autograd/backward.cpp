@@ -7,27 +7,18 @@
 namespace gradus {
 namespace {
 
-bool has_changed(const Node::Value& value) {
-  return value.stamp.is_outdated();
-}
-
-// As by a module's `to`, which gives each handle of a parameter other values.
-bool was_replaced(const Node::Value& value) {
-  return value.kept.defined() && !value.stamp.is_of(value.kept.array());
-}
-
 void check_can_run(const Node& node) {
   throw_unless(node.op != nullptr, "backward: an earlier backward freed this graph (at ", node.name,
                "); call backward({}, true) to retain it, or detach() what is reused");
-  const bool changed = has_changed(node.output) ||
-                       std::any_of(node.inputs.begin(), node.inputs.end(), has_changed) ||
-                       std::any_of(node.several.begin(), node.several.end(), has_changed);
+  if (std::ranges::any_of(node.inputs, &Node::Value::was_replaced)) {
+    refuse_converted_input(node);
+  }
+  const bool changed = node.output.has_changed() ||
+                       std::ranges::any_of(node.inputs, &Node::Value::has_changed) ||
+                       std::ranges::any_of(node.several, &Node::Value::has_changed);
   throw_unless(!changed, "backward: an input or the result of ", node.name,
                " was changed in place (by an optimizer step, a load or an edit) after the forward "
                "pass; run the forward pass again");
-  if (std::any_of(node.inputs.begin(), node.inputs.end(), was_replaced)) {
-    refuse_converted_input(node);
-  }
 }
 
 // The pass of `Tensor::backward`: it adds to each `grad()`, and frees the history behind it.
@@ -85,21 +76,19 @@ void BackwardPass::run(const Tensor& result, const Tensor& seed) {
 void BackwardPass::visit(Waiting& next) {
   Node& node = *next.node;
   if (!next.several.empty()) {
-    std::vector<Tensor> dy;
-    for (const Node::Output& output : node.several) {
-      const Tensor sum = next.several[dy.size()].take(output.shape);
-      dy.push_back(sum.defined() ? sum
-                                 : Array::full({}, 0, output.dtype).broadcast_to(output.shape));
+    pool::Vector<Tensor> dy(node.several.size());
+    for (std::size_t i = 0; i < dy.size(); ++i) {
+      dy[i] = next.several[i].take(node.several[i].shape);
     }
     return differentiate(next.node, dy);
   }
-  const Tensor dy = next.gradient.take(node.output.shape);
+  Tensor dy = next.gradient.take(node.output.shape);
   if (receive(node, dy)) {
     differentiate(next.node, {&dy, 1});
   }
 }
 
-void BackwardPass::differentiate(const std::shared_ptr<Node>& node, std::span<const Tensor> dy) {
+void BackwardPass::differentiate(const std::shared_ptr<Node>& node, std::span<Tensor> dy) {
   check_can_run(*node);
   if (node->position < 0) {
     Backward pass(node, *this, dy);

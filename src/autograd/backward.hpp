@@ -38,7 +38,7 @@ class BackwardPass {
 
   Waiting& waiting_for(const std::shared_ptr<Node>& node);
   void visit(Waiting& next);
-  void differentiate(const std::shared_ptr<Node>& node, std::span<const Tensor> dy);
+  void differentiate(const std::shared_ptr<Node>& node, std::span<Tensor> dy);
 
   // By rank.
   std::map<Index, Waiting, std::greater<>, pool::Allocator<std::pair<const Index, Waiting>>>

@@ -70,6 +70,10 @@ void InputGradients::add(std::size_t input, const SliceOf& slice, const Tensor& 
 
 const Tensor& Backward::dy(std::size_t output) const {
   check_has_output(*node_, output, output_count());
+  if (!dy_[output].defined()) {
+    const Node::Output& unused = node_->several[output];
+    dy_[output] = Array::full({}, 0, unused.dtype).broadcast_to(unused.shape);
+  }
   return dy_[output];
 }
 

@@ -15,8 +15,10 @@ class EditStamp {
 
   bool is_outdated() const {
     const std::shared_ptr<Storage> storage = storage_.lock();
-    return storage != nullptr && storage->version != version_;
+    return storage != nullptr && is_older_than(*storage);
   }
+
+  bool is_older_than(const Storage& storage) const { return storage.version != version_; }
 
   bool is_of(const Array& array) const {
     return !storage_.owner_before(array.storage()) && !array.storage().owner_before(storage_);
@@ -34,6 +36,14 @@ class EditStamp {
 // only input is that node.
 struct Node {
   struct Value {
+    // Locking the stamp is slow, and a value that is kept needs none.
+    bool has_changed() const {
+      return kept.defined() ? stamp.is_older_than(*kept.array().storage()) : stamp.is_outdated();
+    }
+
+    // As by a module's `to`, which gives each handle of a parameter other values.
+    bool was_replaced() const { return kept.defined() && !stamp.is_of(kept.array()); }
+
     EditStamp stamp;
     Tensor kept;  // undefined unless the derivative reads it
   };

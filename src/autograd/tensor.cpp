@@ -25,13 +25,15 @@ bool is_grad_enabled() {
   return grad_enabled;
 }
 
-Tensor::Tensor(Array values) : Tensor(std::move(values), nullptr) {}
+Tensor::Tensor(Array values) {
+  if (values.defined()) {
+    state_ = pool::make_shared<State>(std::move(values), nullptr);
+  }
+}
 
 Tensor::Tensor(Array values, std::shared_ptr<Node> node) {
   if (values.defined()) {
-    state_ = pool::make_shared<State>();
-    state_->values = std::move(values);
-    state_->node = std::move(node);
+    state_ = pool::make_shared<State>(std::move(values), std::move(node));
   }
 }
 

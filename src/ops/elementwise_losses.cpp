@@ -39,21 +39,29 @@ struct BinaryCrossEntropy {
   static Tensor log_yes(const Tensor& p) { return maximum(log(p), lowest_log); }
   static Tensor log_no(const Tensor& p) { return maximum(log1p(-p), lowest_log); }
 
-  static Tensor forward(const Tensor& p, const Tensor& t) {
+  Tensor forward(const Tensor& p, const Tensor& t) {
     const Tensor no = log_no(p);
-    return t * (no - log_yes(p)) - no;
+    log_odds_against = no - log_yes(p);
+    return t * log_odds_against - no;
   }
 
   static void derivative(Backward& pass) {
+    add_gradients(pass, log_no(pass.input(0)) - log_yes(pass.input(0)));
+  }
+
+  void fused_derivative(Backward& pass) const { add_gradients(pass, log_odds_against); }
+
+  static void add_gradients(Backward& pass, const Tensor& slope_in_t) {
     const Tensor& p = pass.input(0);
-    const Tensor& t = pass.input(1);
     if (pass.needs(0)) {
-      pass.add(0, pass.dy() * (p - t) / maximum(p * (1 - p), least_variance));
+      pass.add(0, pass.dy() * (p - pass.input(1)) / maximum(p * (1 - p), least_variance));
     }
     if (pass.needs(1)) {
-      pass.add(1, pass.dy() * (log_no(p) - log_yes(p)));
+      pass.add(1, pass.dy() * slope_in_t);
     }
   }
+
+  Tensor log_odds_against = {};  // noted by forward
 };
 
 // Of a logit x, a target t and a weight w, which may be undefined:

@@ -35,6 +35,7 @@ struct Split {
   std::vector<Array> forward(const Array& x) const {
     std::vector<Array> parts;
     const Index length = x.shape()[axis];
+    parts.reserve(length / size + 1);
     for (Index start = 0; start < length; start += size) {
       const Array part = x.slice(axis, start, std::min(size, length - start));
       parts.push_back(drops_axis ? part.reshape(x.shape().without(axis)) : part);
@@ -42,13 +43,13 @@ struct Split {
     return parts;
   }
 
-  Tensor derivative(Backward& pass) const {
-    std::vector<Tensor> parts;
-    parts.reserve(pass.output_count());
+  void derivative(Backward& pass) const {
     for (std::size_t i = 0; i < pass.output_count(); ++i) {
-      parts.push_back(pass.dy(i));
+      if (pass.is_used(i)) {
+        const Tensor dy = drops_axis ? pass.dy(i).unsqueeze(axis) : pass.dy(i);
+        pass.add(0, {axis, static_cast<Index>(i) * size, dy.size(axis)}, dy);
+      }
     }
-    return drops_axis ? stack(parts, axis) : cat(parts, axis);
   }
 
   const char* name;

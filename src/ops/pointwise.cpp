@@ -6,20 +6,20 @@
 namespace gradus::ops {
 namespace {
 
-Array as_operand(const std::optional<double>& setting, DType dtype) {
-  return setting ? Array::full({}, *setting, dtype) : Array();
-}
-
-const Array* if_defined(const Array& array) {
-  return array.defined() ? &array : nullptr;
+// The setting, if there is one, follows the other operands.
+Array map_with_setting(const Unary& op, Mapping mapping, DType dtype, Operands operands) {
+  if (!op.setting) {
+    return map_elements(op.name, mapping, dtype, operands);
+  }
+  const Array setting = Array::full({}, *op.setting, dtype);
+  *std::ranges::find(operands, nullptr) = &setting;
+  return map_elements(op.name, mapping, dtype, operands);
 }
 
 }  // namespace
 
 Array Unary::forward(const Array& x) const {
-  const DType dtype = takes_integers ? x.dtype() : floating(x.dtype());
-  const Array last = as_operand(setting, dtype);
-  return map_elements(name, function, dtype, {&x, if_defined(last)});
+  return map_with_setting(*this, function, takes_integers ? x.dtype() : floating(x.dtype()), {&x});
 }
 
 Tensor Unary::derivative(Backward& pass) const {
@@ -35,11 +35,10 @@ Tensor Unary::fused_derivative(Backward& pass) const {
   }
   const Array& dy = pass.dy().array();
   const Tensor kept = from_input ? pass.input(0) : pass.output();
-  const Array last = as_operand(setting, dy.dtype());
-  return map_elements(name, *in_one_pass, dy.dtype(), {&dy, &kept.array(), if_defined(last)});
+  return map_with_setting(*this, *in_one_pass, dy.dtype(), {&dy, &kept.array()});
 }
 
-Tensor unary(const Tensor& x, Unary op) {
+Tensor unary(const Tensor& x, Unary&& op) {
   return apply_op(std::move(op), {x});
 }
 

@@ -31,7 +31,7 @@ struct Unary {
       (from_input ? Keep::inputs : Keep::nothing) | (from_output ? Keep::outputs : Keep::nothing);
 };
 
-Tensor unary(const Tensor& x, Unary op);
+Tensor unary(const Tensor& x, Unary&& op);
 
 // A function of two or three operands that broadcast, computed in `dtype`.
 struct Pointwise {

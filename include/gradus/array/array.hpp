@@ -109,6 +109,14 @@ class Array {
   void mark_changed() const { ++storage_->version; }
 
  private:
+  Array(std::shared_ptr<Storage> storage, void* data, const Shape& shape, const Strides& strides,
+        DType dtype)
+      : storage_(std::move(storage)),
+        data_(data),
+        shape_(shape),
+        strides_(strides),
+        dtype_(dtype) {}
+
   [[noreturn]] void refuse_reading(const char* reader) const;
 
   std::shared_ptr<Storage> storage_;

@@ -57,10 +57,16 @@ class Dims {
     return result;
   }
 
-  bool operator==(const Dims&) const = default;
+  bool operator==(const Dims& other) const {
+    bool same = size_ == other.size_;
+    for (Index i = 0; same && i < size_; ++i) {
+      same = values_[i] == other.values_[i];
+    }
+    return same;
+  }
 
  private:
-  std::array<Index, capacity> values_{};  // zero past the end, so that == can compare them all
+  std::array<Index, capacity> values_{};
   Index size_ = 0;
 };
 

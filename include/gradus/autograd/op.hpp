@@ -74,11 +74,12 @@ class InputGradients {
 /// All that a derivative is given.
 class Backward : public InputGradients {
  public:
-  Backward(const std::shared_ptr<Node>& node, BackwardPass& pass, std::span<const Tensor> dy)
+  Backward(const std::shared_ptr<Node>& node, BackwardPass& pass, std::span<Tensor> dy)
       : InputGradients(node, pass), dy_(dy) {}
 
   /// The gradient of an output; zeros, if nothing used that one.
   const Tensor& dy(std::size_t output = 0) const;
+  bool is_used(std::size_t output) const { return output < dy_.size() && dy_[output].defined(); }
 
   /// The values that the op keeps, with their histories.
   const Tensor& input(std::size_t position) const;
@@ -88,7 +89,7 @@ class Backward : public InputGradients {
   std::size_t output_count() const { return dy_.size(); }
 
  private:
-  std::span<const Tensor> dy_;
+  std::span<Tensor> dy_;
 };
 
 /// Any op, whatever its struct. Histories and captured graphs hold these.

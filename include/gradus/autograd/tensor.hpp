@@ -166,6 +166,9 @@ class Tensor {
 
  private:
   struct State {
+    State(Array&& given, std::shared_ptr<Node>&& history)
+        : values(std::move(given)), node(std::move(history)) {}
+
     Array values;
     std::shared_ptr<Node> node;  // null unless a gradient is required
   };
