@@ -5,33 +5,36 @@
 using namespace gradus;
 
 // The snake activation, x + sin²(a x) / a, whose frequency `a` can be learned.
-Tensor snake(const Tensor& x, const Tensor& a) {
-  // Detached inputs record no history. A loop over `x.to_vector<double>()` would do as well.
-  const Tensor ripple = square(sin(a.detach() * x.detach())) / a.detach();
+struct Snake {
+  static constexpr const char* name = "snake";
+  static constexpr Keep keeps = Keep::inputs;
 
-  return record_op(
-      "snake", x.detach() + ripple, {x, a}, [=](const Tensor& dy, InputGradients& inputs) {
-        const Tensor wave = sin(2 * a * x);
-        inputs.add(0, dy * (1 + wave));
-        if (inputs.needs(1)) {
-          inputs.add(
-              1, dy * (x * wave - ripple) / a);  // `add` sums over the axes that `a` broadcast to
-        }
-      });
-}
+  static Tensor forward(const Tensor& x, const Tensor& a) { return x + square(sin(a * x)) / a; }
+
+  static void derivative(Backward& pass) {
+    const Tensor& x = pass.input(0);
+    const Tensor& a = pass.input(1);
+    const Tensor wave = sin(2 * a * x);
+    pass.add(0, pass.dy() * (1 + wave));
+    if (pass.needs(1)) {  // `add` sums over the axes that `a` broadcast to
+      pass.add(1, pass.dy() * (x * wave - square(sin(a * x)) / a) / a);
+    }
+  }
+};
 
 int main() try {
   const Tensor x = randn({4, 3});
   const Tensor a = tensor({0.5, 1.0, 2.0}).requires_grad_();
 
-  const GradcheckResult check =
-      gradcheck([](const auto& in) { return snake(in[0], in[1]); }, {x, a});
-  if (!check) {
-    std::cerr << check.message << '\n';
-    return 1;
+  const auto snake = [](const std::vector<Tensor>& in) { return apply_op(Snake(), in); };
+  const auto slope = [&](const std::vector<Tensor>& in) {
+    return grad(snake(in).sum(), in, {.create_graph = true})[1];
+  };
+  for (const GradcheckResult& check : {gradcheck(snake, {x, a}), gradcheck(slope, {x, a})}) {
+    throw_unless(check.passed, check.message);
   }
-  snake(x, a).sum().backward();
-  std::cout << "The derivative agrees with finite differences.\n" << a.grad() << '\n';
+  snake({x, a}).sum().backward();
+  std::cout << "Each of two derivatives agrees with finite differences.\n" << a.grad() << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

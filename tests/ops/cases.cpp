@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <map>
 
 #include "gradus/autograd/grad.hpp"
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/compare.hpp"
 #include "gradus/ops/create.hpp"
+#include "gradus/ops/join.hpp"
 #include "gradus/runtime/random.hpp"
 #include "ops/family.hpp"
 
@@ -115,6 +117,11 @@ const std::vector<OpCase>& op_cases() {
     return table;
   }();
   return all;
+}
+
+Tensor special_input() {
+  const Tensor sizes = tensor({0.0F, 1e-3F, 0.5F, 1.0F, 15.0F, INFINITY, NAN});
+  return cat({sizes, -sizes});
 }
 
 Index draw_between(Index least, Index most) {

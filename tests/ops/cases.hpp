@@ -23,10 +23,14 @@ struct OpCase {
   /// Draws f32, i64 and bool inputs from the thread's random state.
   /// Every floating one may require a gradient, here and in PyTorch.
   std::function<std::vector<Tensor>(Scale)> inputs;
-  bool is_random = false;  ///< then PyTorch does the same work, but gets other values
+  bool is_random = false;           ///< then PyTorch does the same work, but gets other values
+  bool has_special_values = false;  ///< it is also compared with PyTorch at `special_input()`
 };
 
 const std::vector<OpCase>& op_cases();
+
+/// Zeros, ones, infinities, NaN, and numbers far out in the tails.
+Tensor special_input();
 
 /// A whole number from `least` to `most`, both included.
 Index draw_between(Index least, Index most);

@@ -10,7 +10,9 @@ namespace {
 
 void add_unary(Family& add, const std::string& module, const std::string& name,
                Tensor (*op)(const Tensor&), const Input& input = "r c") {
-  add(name, module + "." + name + "(x[0])", {input}, [op](Inputs x) { return op(x[0]); });
+  add(name, module + "." + name + "(x[0])", {input}, [op](Inputs x) {
+    return op(x[0]);
+  }).has_special_values = true;
 }
 
 void add_math(Family& add) {

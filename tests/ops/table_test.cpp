@@ -124,7 +124,7 @@ TEST_CASE("each op gives PyTorch's value and two derivatives, on every instructi
     if (op.is_random) {
       continue;
     }
-    INFO(op.name << " (after a change to the table, run tests/parity/make_fixtures.py)");
+    INFO(op.name << " (after a change to the table, run ./run fixtures)");
     TensorMap expected = under_prefix(op.name + ":", fixtures);
     REQUIRE_FALSE(expected.empty());
     const auto expression = expected.extract("torch").mapped().to_vector<char>();
@@ -137,6 +137,27 @@ TEST_CASE("each op gives PyTorch's value and two derivatives, on every instructi
       std::vector<Tensor> strided(inputs.size());
       std::transform(inputs.begin(), inputs.end(), strided.begin(), with_random_strides);
       check_results(op, strided, expected);
+    }
+  }
+}
+
+TEST_CASE("each function of one value gives PyTorch's value and slope at its kinks and its ends") {
+  const TensorMap fixtures = load_tensors(GRADUS_SOURCE_DIR "/tests/fixtures/ops.safetensors");
+  const Tensor x = special_input();
+  for (const OpCase& op : op_cases()) {
+    if (!op.has_special_values) {
+      continue;
+    }
+    const TensorMap expected = under_prefix(op.name + " at special values:", fixtures);
+    for (const DType dtype : {DType::f32, DType::f64}) {
+      for (const auto& entry : value_and_gradients(op.function, {x}, dtype)) {
+        for (Index i = 0; i < x.numel(); ++i) {
+          const Tensor wanted = expected.at(entry.first)[i];
+          CAPTURE(op.name, to_text(dtype), entry.first, x[i].item(), entry.second[i].item(),
+                  wanted.item());
+          CHECK(relative_error(entry.second[i], wanted) <= rounding_bound(dtype));
+        }
+      }
     }
   }
 }

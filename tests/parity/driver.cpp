@@ -43,6 +43,9 @@ TensorFile run_ops(const TensorFile& request) {
       reply.tensors.merge(
           with_prefix(concat_text(op.name, ":", dtype, ":"), all_derivatives(op, inputs, dtype)));
     }
+    if (op.has_special_values) {
+      reply.tensors.emplace(op.name + ":special", special_input());
+    }
   }
   return reply;
 }

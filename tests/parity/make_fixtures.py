@@ -6,6 +6,7 @@ Gradus only draws the ops' inputs. Every expected value is computed here, in f64
 """
 
 import argparse
+import dataclasses
 import tempfile
 from pathlib import Path
 
@@ -30,6 +31,10 @@ def write_ops(driver: Driver) -> None:
     for case in torch_ops.draw_cases(driver, seed=0, scale="tiny"):
         own = {f"x{i}": value for i, value in enumerate(case.inputs)}
         own |= torch_ops.all_derivatives(case, torch.float64)
+        if "special" in case.results:
+            special = dataclasses.replace(case, inputs=[case.results["special"]])
+            results = torch_ops.value_and_gradients(special, torch.float64)
+            tensors |= {f"{case.name} at special values:{key}": y for key, y in results.items()}
         # As metadata, the expressions would be written in another order each time.
         own["torch"] = torch.tensor(list(case.expression.encode()), dtype=torch.uint8)
         tensors |= {f"{case.name}:{key}": value for key, value in own.items()}

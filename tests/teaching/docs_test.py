@@ -1,5 +1,6 @@
 """The course and the reference pages say what the program does."""
 
+import html
 import json
 import re
 import unittest
@@ -33,6 +34,15 @@ class Docs(ProgramTest):
     def test_every_page_has_a_picture(self) -> None:
         for page in lessons.PAGES:
             self.assertIn(".png)", page.read_text("utf-8"), page)
+
+    def test_the_picture_of_a_history_is_the_one_that_the_example_draws(self) -> None:
+        drawn = lessons.run("build/examples/history", Path(GRADUS).parent, self.folder).stdout
+        picture = html.unescape((lessons.ROOT / "docs/pictures/history.svg").read_text("utf-8"))
+        figures = re.compile(r">((?:value|gradient) \S+?)<")
+        self.assertIn("gradient -16", figures.findall(drawn))
+        self.assertCountEqual(figures.findall(picture), figures.findall(drawn))
+        self.assertCountEqual(re.findall(r"<title>(\w+)->(\w+)", picture),
+                              re.findall(r"(\w+) -> (\w+)", drawn))
 
     def test_the_reference_has_each_rules_options_and_update(self) -> None:
         reference = (lessons.ROOT / "docs/optimizers.md").read_text("utf-8")

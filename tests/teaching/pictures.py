@@ -1,6 +1,6 @@
 """Remakes docs/pictures from the docs' own commands. Usage: pictures.py BUILD_DIR
 
-It needs Chromium, and pngquant to make the files small.
+It needs Chromium, Graphviz, and pngquant to make the files small.
 """
 
 import re
@@ -31,6 +31,8 @@ def main(build: Path, folder: Path) -> None:
             subprocess.run(["pngquant", "--nofs", "--force", "--output", picture, "128", "-"],
                            input=photograph(browser, folder, name), check=True)
     browser.close()
+    subprocess.run(["dot", "-Tsvg", "-o", lessons.ROOT / "docs/pictures/history.svg"], check=True,
+                   input=subprocess.check_output(build / "examples/history"))
 
 
 if __name__ == "__main__":
