@@ -102,6 +102,11 @@ bool is_capturing() {
   return observer != nullptr && observer->captures();
 }
 
+void capture_edit(const Tensor& target, const Tensor& values) {
+  throw_unless(is_capturing(), "capture: a captured tensor cannot be edited on another thread");
+  observer->edit(target.array(), values.array());
+}
+
 OpObserver::OpObserver() : outer_(std::exchange(observer, this)) {}
 
 OpObserver::~OpObserver() {

@@ -7,6 +7,7 @@
 
 #include "array/launch.hpp"
 #include "autograd/observer.hpp"
+#include "autograd/storage_ops.hpp"
 #include "gradus/runtime/random.hpp"
 
 namespace gradus {
@@ -24,12 +25,12 @@ std::vector<Index> identity_of(const Array& array) {
 // One run of the function.
 class Recording final : public OpObserver {
  public:
-  // What the function kept holds no values, so it is left with zeros.
+  // What the function made and kept holds no values, so it is left with zeros.
   ~Recording() override {
-    for (const std::weak_ptr<Storage>& sealed : sealed_) {
-      if (const std::shared_ptr<Storage> storage = sealed.lock()) {
+    for (const auto& [address, sealed] : sealed_) {
+      if (const std::shared_ptr<Storage> storage = sealed.storage.lock()) {
         storage->is_sealed = false;
-        std::fill_n(storage->data, storage->owned_bytes, std::byte{0});
+        std::fill_n(storage->data, sealed.was_constant ? 0 : storage->owned_bytes, std::byte{0});
       }
     }
   }
@@ -42,16 +43,29 @@ class Recording final : public OpObserver {
     }
     for (const Tensor& output : function(inputs)) {
       throw_unless(output.defined(), "capture: output ", graph_.outputs.size(), " is undefined");
-      graph_.outputs.push_back(position_of(output, "the output"));
+      graph_.outputs.push_back(position_of(output.array(), "the output"));
     }
     return std::move(graph_);
   }
 
   bool has_left_values_behind() const {
-    return !std::ranges::all_of(sealed_, &std::weak_ptr<Storage>::expired);
+    return std::ranges::any_of(sealed_,
+                               [](const auto& entry) { return !entry.second.storage.expired(); });
   }
 
  private:
+  struct Known {
+    Index position;
+    std::weak_ptr<Storage> storage;  // so that no other storage can take its address
+  };
+
+  struct Sealed {
+    std::weak_ptr<Storage> storage;
+    Index whole;  // the value that fills it now
+    Dims order;   // in which that lies
+    bool was_constant = false;
+  };
+
   bool captures() const override { return true; }
 
   Op::Outputs run(Op& op, std::span<const Tensor> inputs) override {
@@ -61,7 +75,8 @@ class Recording final : public OpObserver {
       return op.forward(inputs);
     }
     for (const Tensor& input : inputs) {
-      call.inputs.push_back(input.defined() ? position_of(input, op.name) : CapturedGraph::absent);
+      call.inputs.push_back(input.defined() ? position_of(input.array(), op.name)
+                                            : CapturedGraph::absent);
     }
     Op::Outputs outputs = shapes_from(op, inputs);
     for (Array& output : as_list(outputs)) {
@@ -82,38 +97,79 @@ class Recording final : public OpObserver {
     throw_error(is_named ? "" : concat_text(op.name, ": "), error.what());
   }
 
-  Index add_varying(const Array& array) {
-    array.storage()->is_sealed = true;
-    sealed_.emplace_back(array.storage());
-    return add(array, {array.shape(), array.dtype()});
+  void edit(const Array& target, const Array& values) override {
+    const std::shared_ptr<Storage>& storage = target.storage();
+    throw_unless(storage->owned_bytes > 0, "capture: the forward pass writes to borrowed memory");
+    const Index new_values = position_of(values, "an edit");
+    const Index elements = static_cast<Index>(storage->owned_bytes) / byte_size(target.dtype());
+    const bool covers_all = target.numel() == elements;
+    if (!target.is_sealed()) {
+      const Array flat = target.view({elements}, {1}, -Region(target, {}).offset);
+      sealed_[storage.get()] = {
+          storage, covers_all ? new_values : position_of(flat, "an edit"), {0}, true};
+      storage->is_sealed = true;
+    }
+    Sealed& sealed = sealed_at(target, "an edit");
+    target.mark_changed();
+    if (covers_all) {
+      sealed.whole = remember(target, new_values);
+      sealed.order = target.memory_order();
+    } else {
+      sealed.whole =
+          add_call(make_op(WriteRegion{{target, sealed.order}}), {sealed.whole, new_values},
+                   graph_.values[sealed.whole].shape, target.dtype());
+    }
   }
 
-  Index add(const Array& array, CapturedGraph::Value value) {
-    const Index position = std::ssize(graph_.values);
+  Index add_value(CapturedGraph::Value value) {
     graph_.values.push_back(std::move(value));
+    return std::ssize(graph_.values) - 1;
+  }
+
+  Index add_call(std::shared_ptr<const Op> op, std::vector<Index> inputs, Shape shape,
+                 DType dtype) {
+    const Index output = add_value({shape, dtype});
+    graph_.calls.push_back({std::move(op), std::move(inputs), {output}});
+    return output;
+  }
+
+  Index remember(const Array& array, Index position) {
     known_[identity_of(array)] = {position, array.storage()};
     return position;
   }
 
-  Index position_of(const Tensor& tensor, std::string_view user) {
-    const Array& array = tensor.array();
+  // The first array that is seen of a storage is an op's new result, and so the whole of it.
+  Index add_varying(const Array& array) {
+    const Index position = remember(array, add_value({array.shape(), array.dtype()}));
+    array.storage()->is_sealed = true;
+    sealed_.try_emplace(array.storage().get(),
+                        Sealed{array.storage(), position, array.memory_order()});
+    return position;
+  }
+
+  Index position_of(const Array& array, std::string_view user) {
     if (const auto known = known_.find(identity_of(array)); known != known_.end()) {
       return known->second.position;
     }
-    throw_unless(!array.is_sealed(), "capture: ", user, " uses a tensor that depends on an input, ",
-                 "but that no op of this call made. It was kept from the call before, or made ",
-                 "through array(); pass a state in and out, as an input and an output");
-    return add(array, {array.shape(), array.dtype(), array.clone()});
+    if (!array.is_sealed()) {
+      return remember(array, add_value({array.shape(), array.dtype(), array.clone()}));
+    }
+    const Sealed& sealed = sealed_at(array, user);
+    return remember(array, add_call(make_op(ReadRegion{{array, sealed.order}}), {sealed.whole},
+                                    array.shape(), array.dtype()));
   }
 
-  struct Known {
-    Index position;
-    std::weak_ptr<Storage> storage;  // so that no other storage can take its address
-  };
+  Sealed& sealed_at(const Array& array, std::string_view user) {
+    const auto found = sealed_.find(array.storage().get());
+    throw_unless(found != sealed_.end(), "capture: ", user,
+                 " uses a tensor that was kept from the ",
+                 "call before; pass a state in and out, as an input and an output");
+    return found->second;
+  }
 
   CapturedGraph graph_;
   std::map<std::vector<Index>, Known> known_;
-  std::vector<std::weak_ptr<Storage>> sealed_;
+  std::map<const Storage*, Sealed> sealed_;
 };
 
 void drop_unused_calls(CapturedGraph& graph) {

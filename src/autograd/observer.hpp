@@ -14,6 +14,7 @@ class OpObserver {
 
   virtual Op::Outputs run(Op& op, std::span<const Tensor> inputs) = 0;
   virtual bool captures() const { return false; }
+  virtual void edit(const Array& /*target*/, const Array& /*values*/) {}
 
  private:
   OpObserver* outer_;
@@ -23,6 +24,9 @@ class OpObserver {
 inline bool is_captured(const Tensor& tensor) {
   return tensor.defined() && tensor.array().is_sealed();
 }
+
+// Has the capture that is going on take `values` as those of `target` from now on.
+void capture_edit(const Tensor& target, const Tensor& values);
 
 // One output or several, as a list.
 std::span<Array> as_list(Op::Outputs& outputs);

@@ -18,7 +18,7 @@ void check_writable(std::string_view op, const Tensor& target, const Tensor& sou
   }
 }
 
-// Where ops are being recorded or captured, the edit is really the out-of-place op, whose result
+// Where history is being recorded, the edit is really the out-of-place op, whose result
 // then takes the tensor's place. Nobody can tell, as long as nothing else sees the old value.
 template <class OutOfPlace, class InPlace>
 Tensor edit(std::string_view op, const Tensor& target, std::initializer_list<Tensor> sources,
@@ -26,8 +26,11 @@ Tensor edit(std::string_view op, const Tensor& target, std::initializer_list<Ten
   for (const Tensor& source : sources) {
     check_writable(op, target, source);
   }
-  const bool captures = is_captured(target) || std::ranges::any_of(sources, is_captured);
-  if (!captures && !needs_recording({&target, 1}) && !needs_recording(sources)) {
+  if (is_captured(target) || std::ranges::any_of(sources, is_captured)) {
+    capture_edit(target, out_of_place(target).to(target.dtype()));
+    return target;
+  }
+  if (!needs_recording({&target, 1}) && !needs_recording(sources)) {
     in_place(target.array());
     target.array().mark_changed();
     return target;
@@ -40,8 +43,7 @@ Tensor edit(std::string_view op, const Tensor& target, std::initializer_list<Ten
                             [&](const Tensor& source) { return source.is_same(target); });
   throw_unless(target.array().is_exclusive() && target.handle_count() == own_handles, op,
                ": the tensor is a view, or its value is kept for backward or by another handle, so "
-               "an edit cannot be ",
-               captures ? "captured; " : "recorded; use NoGrad, or ", "write x = x + y");
+               "an edit cannot be recorded; use NoGrad, or write x = x + y");
   const Tensor before(target.array(), target.node());
   target.become(out_of_place(before).to(target.dtype()));
   return target;

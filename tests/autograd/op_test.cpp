@@ -122,14 +122,8 @@ TEST_CASE("no way of reading a value lets it pass for a constant") {
   refused("span: ", [](const Tensor& x) { return x * x.span<double>()[0]; });
   refused("array(): ", [](const Tensor& x) { return x * *x.array().data<double>(); });
   refused("array(): ", [](const Tensor& x) { return x.array().clone(); });
-  refused("made through array()", [](const Tensor& x) { return x.array().transpose(0, 1); });
   refused("sincos: ", [](const Tensor& x) { return apply_op(SineAndCosine(), {x})[0]; });
   refused("random numbers", [](const Tensor& x) { return x + randn_like(x); });
-  refused("copy_: ", [](const Tensor& x) {
-    Tensor y = zeros_like(x);
-    y[0].copy_(x[1]);
-    return y;
-  });
 }
 
 TEST_CASE("a value may be left behind, but not read by the next call") {
@@ -138,4 +132,9 @@ TEST_CASE("a value may be left behind, but not read by the next call") {
   CHECK(numbers(last) == Numbers(6, 0));
   CHECK_THROWS_WITH(capture_one([&](const Tensor& x) { return last = last + x; }),
                     mentions("kept from the call before"));
+
+  const Tensor total = ones({2, 3}, DType::f64);
+  CHECK_THROWS_WITH(capture_one([&](const Tensor& x) { return (total += x) * 2; }),
+                    mentions("kept from the call before"));
+  CHECK(numbers(total) == Numbers(6, 1));
 }

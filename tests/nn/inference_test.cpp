@@ -234,6 +234,51 @@ TEST_CASE("inference takes several inputs and gives several outputs, which may s
   CHECK_THROWS_WITH(ready.input_shape(2), mentions("no input 2"));
 }
 
+TEST_CASE("edits in place are seen through every view, as they are outside inference") {
+  manual_seed(6);
+  nn::Conv2d conv(3, 3, 1);
+  const std::vector<std::function<Tensor(const Tensor&)>> edits{
+      [](const Tensor& x) { return x *= x; },
+      [](const Tensor& x) {
+        const Tensor y = x.clone();
+        const Tensor flat = y.flatten(1);
+        const Tensor before = y * 2;
+        y.select(1, 0).clamp_(0, 0.5);
+        y.slice(3, 1) -= y.slice(3, 0, -1);
+        return flat + before.flatten(1);
+      },
+      [](const Tensor& x) {
+        const Tensor framed = full({1, 3, 6, 5}, 7);
+        const Tensor early = x + framed.slice(2, 2);
+        framed.slice(2, 1, 5).copy_(x);
+        framed[0][1].fill_(2);
+        return early * framed.slice(2, 2);
+      },
+      [&](const Tensor& x) {
+        const Tensor y = relu(conv(x));  // which is channels-last
+        const Tensor column = y.select(3, 2);
+        y += 1;
+        column.transpose() /= 3;
+        return y + column.unsqueeze(3);
+      },
+      [&](const Tensor& x) {
+        const Tensor y = conv(x);
+        y.zero_();
+        y[0][2] += x[0][0];
+        return conv(y);
+      },
+      [](const Tensor& x) { return x.array().transpose(2, 3); }};
+  for (const auto& edit : edits) {
+    nn::Inference ready(nn::Lambda{edit}, {3, 4, 5});
+    for (int round = 0; round < 2; ++round) {
+      const Tensor x = randn({1, 3, 4, 5});
+      const Tensor actual = tensor(run(ready, x.to_vector<float>()), ready.output_shape());
+      const NoGrad no_grad;
+      CHECK(relative_error(actual, edit(x)[0]) < rounding_bound(DType::f32));
+    }
+  }
+}
+
 TEST_CASE("preparing calls no hook") {
   nn::Sequential model{nn::Linear(2, 2), nn::ReLU()};
   int calls = 0;
