@@ -88,34 +88,33 @@ void Walk::for_each_run(Index first, Index count, const Visit& visit) const {
   }
 }
 
+void Walk::transfer(bool reads, const std::byte* from, std::byte* to, Index first,
+                    Index count) const {
+  const Index from_stride = reads ? runs_.strides.back() : 1;
+  const Index to_stride = reads ? 1 : runs_.strides.back();
+  with_type(reads ? stored_ : shown_, [&]<class From>(From) {
+    with_type(reads ? shown_ : stored_, [&]<class To>(To) {
+      for_each_run(first, count, [&](Index offset, Index done, Index length) {
+        convert_run(reinterpret_cast<const From*>(from) + (reads ? offset : done), from_stride,
+                    reinterpret_cast<To*>(to) + (reads ? done : offset), to_stride, length);
+      });
+    });
+  });
+}
+
 const std::byte* Walk::read(const std::byte* data, Index first, Index count,
                             std::byte* buffer) const {
   if (is_direct_) {
     return data + first * stored_size_;
   }
-  with_type(stored_, [&]<class From>(From) {
-    with_type(shown_, [&]<class To>(To) {
-      for_each_run(first, count, [&](Index offset, Index done, Index length) {
-        convert_run(reinterpret_cast<const From*>(data) + offset, runs_.strides.back(),
-                    reinterpret_cast<To*>(buffer) + done, 1, length);
-      });
-    });
-  });
+  transfer(true, data, buffer, first, count);
   return buffer;
 }
 
 void Walk::write(std::byte* data, Index first, Index count, const std::byte* values) const {
-  if (values == place(data, first, nullptr)) {
-    return;
+  if (values != place(data, first, nullptr)) {
+    transfer(false, values, data, first, count);
   }
-  with_type(shown_, [&]<class From>(From) {
-    with_type(stored_, [&]<class To>(To) {
-      for_each_run(first, count, [&](Index offset, Index done, Index length) {
-        convert_run(reinterpret_cast<const From*>(values) + done, 1,
-                    reinterpret_cast<To*>(data) + offset, runs_.strides.back(), length);
-      });
-    });
-  });
 }
 
 }  // namespace gradus

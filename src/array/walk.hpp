@@ -45,6 +45,9 @@ class Walk {
   void write(std::byte* data, Index first, Index count, const std::byte* values) const;
 
  private:
+  // From the array to a plain run if it `reads`, and otherwise the other way.
+  void transfer(bool reads, const std::byte* from, std::byte* to, Index first, Index count) const;
+
   template <class Visit>
   void for_each_run(Index first, Index count, const Visit& visit) const;
 
