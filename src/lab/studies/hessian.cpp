@@ -13,7 +13,7 @@
 namespace gradus::lab {
 namespace {
 
-constexpr Index batch_size = 64;
+constexpr Index batch_size = 32;  // a product keeps about twice what a gradient does
 
 // Puts the weights back, however the evaluation ends.
 struct RestoreWeights {
