@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "gradus/autograd/capture.hpp"
 #include "nn/layer_error.hpp"
@@ -38,8 +39,20 @@ Module& Module::operator=(const Module& other) {
   return *this;
 }
 
-Tensor Module::forward(const Tensor& /*x*/) {
-  throw_error(describe(), ": this module does not override forward(const Tensor&)");
+// Each of the two defaults calls the other, so a module may override either.
+Tensor Module::forward(const Tensor& x) {
+  thread_local const Module* relaying = nullptr;
+  throw_unless(relaying != this, describe(),
+               ": this module does not override forward(const Tensor&)");
+  struct Restore {
+    ~Restore() { relaying = outer; }
+    const Module* outer;
+  };
+  const Restore restore{std::exchange(relaying, this)};
+  const std::vector<Tensor> outputs = forward_all({x});
+  throw_unless(outputs.size() == 1, describe(), ": this module gives ", outputs.size(),
+               " outputs; call forward_all");
+  return outputs[0];
 }
 
 std::vector<Tensor> Module::forward_all(const std::vector<Tensor>& inputs) {

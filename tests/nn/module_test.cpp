@@ -333,3 +333,17 @@ TEST_CASE("the time to build a model is in proportion to its layers") {
   const std::clock_t few = time_for(1000);
   CHECK(time_for(30'000) < 5 * 30 * few);  // by the square, it would be 900 times as long
 }
+
+TEST_CASE("a module may override forward_all in the place of forward") {
+  struct Repeat : nn::Module {
+    explicit Repeat(std::size_t times) : times(times) {}
+    std::vector<Tensor> forward_all(const std::vector<Tensor>& x) override {
+      return {times, -x[0]};
+    }
+    std::size_t times;
+  };
+  CHECK(nn::Sequential{Repeat(1), nn::ReLU()}(tensor({-2.0})).item() == 2);
+  CHECK_THROWS_WITH(Repeat(2)(ones({1})), mentions("gives 2 outputs"));
+  CHECK_THROWS_WITH(nn::ReLU().forward_all({ones({1}), ones({1})}), mentions("there are 2 inputs"));
+  CHECK_THROWS_WITH(nn::Module().forward_all({ones({1})}), mentions("does not override forward"));
+}

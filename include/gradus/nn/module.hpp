@@ -64,7 +64,7 @@ class Module {
   /// Override this. A module with other inputs may declare its own `forward` instead.
   virtual Tensor forward(const Tensor& x);
 
-  /// Override this instead for several inputs or outputs. By default it is `(*this)(inputs[0])`.
+  /// Override this instead for several inputs or outputs. By default, each calls the other.
   virtual std::vector<Tensor> forward_all(const std::vector<Tensor>& inputs);
 
   /// `forward`, and then the hook.
