@@ -86,9 +86,10 @@ Array Array::borrow(void* data, const Shape& shape, DType dtype) {
 }
 
 void Array::refuse_reading(const char* reader) const {
-  throw_error(reader, ": the values of this tensor, of the shape ", shape_,
-              ", depend on the input, so a captured forward pass cannot read them; compute with "
-              "the library's ops, and choose between values with where()");
+  throw_error(reader, ": this tensor, of the shape ", shape_,
+              ", has no values to read, since it "
+              "depends on the input of a captured forward pass; there, compute with the library's "
+              "ops on one thread, and choose between values with where()");
 }
 
 // An insertion sort by stride. Axes of one element, and broadcast ones, stay in their places.

@@ -103,8 +103,16 @@ bool is_capturing() {
 }
 
 void capture_edit(const Tensor& target, const Tensor& values) {
-  throw_unless(is_capturing(), "capture: a captured tensor cannot be edited on another thread");
+  if (!is_capturing()) {
+    (is_captured(target) ? target : values).array().check_readable("an edit");
+  }
   observer->edit(target.array(), values.array());
+}
+
+void refuse_draws_since(const RandomState& before) {
+  throw_unless(std::exchange(random_state(), before).streams_drawn == before.streams_drawn,
+               "capture: the forward pass draws random numbers, which would be the same on every "
+               "call; draw them only in training, or pass them as an input");
 }
 
 OpObserver::OpObserver() : outer_(std::exchange(observer, this)) {}

@@ -29,6 +29,8 @@ class IntoLeaves final : public BackwardPass {
   bool wants(const Node& /*node*/) const override { return true; }
 
  private:
+  bool looks_at(const Node& node) const override { return node.keeps_grad; }
+
   bool receive(Node& node, const Tensor& gradient) override {
     if (node.keeps_grad) {
       const std::lock_guard lock(node.grad_lock);
@@ -82,6 +84,15 @@ void BackwardPass::visit(Waiting& next) {
     }
     return differentiate(next.node, dy);
   }
+  if (next.gradient.has_only_parts() && node.op != nullptr && node.op->is_view && !looks_at(node)) {
+    check_can_run(node);
+    const std::shared_ptr<Node>& base = node.inputs[0].node;
+    if (base->abandoned) {
+      refuse_converted_input(node);
+    }
+    next.gradient.hand_parts_to(gradient_of(base), base->output.shape, node.op);
+    return leave(node);
+  }
   Tensor dy = next.gradient.take(node.output.shape);
   if (receive(node, dy)) {
     differentiate(next.node, {&dy, 1});
@@ -113,6 +124,11 @@ BackwardPass::Waiting& BackwardPass::waiting_for(const std::shared_ptr<Node>& no
 
 GradientSum& BackwardPass::gradient_of(const std::shared_ptr<Node>& node) {
   return waiting_for(node).gradient;
+}
+
+Tensor constant_gradient(const Shape& shape, double value, DType dtype) {
+  const Tensor gradient = Array::full({}, value, dtype).broadcast_to(shape);
+  return gradient.requires_grad_(is_grad_enabled() && is_floating(dtype));
 }
 
 Tensor owned(const Tensor& gradient, const Dims& order) {

@@ -23,6 +23,9 @@ class BackwardPass {
   GradientSum& gradient_of(const std::shared_ptr<Node>& node);
 
  protected:
+  // Whether `receive` has to see the gradient of a view, which may otherwise never be put together.
+  virtual bool looks_at(const Node& node) const = 0;
+
   // Is shown each gradient once it is complete. Returns whether to take it back through the op.
   virtual bool receive(Node& node, const Tensor& gradient) = 0;
 
@@ -44,6 +47,10 @@ class BackwardPass {
   std::map<Index, Waiting, std::greater<>, pool::Allocator<std::pair<const Index, Waiting>>>
       waiting_;
 };
+
+// Under `create_graph` even this has a history. So has every gradient that ops make of it, and one
+// that has none was not made by ops.
+Tensor constant_gradient(const Shape& shape, double value, DType dtype);
 
 [[noreturn]] void refuse_converted_input(const Node& node);
 

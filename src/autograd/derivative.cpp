@@ -31,6 +31,10 @@ Tensor fitted(const Node& node, std::size_t input, const Shape& shape, const Ten
   }
   throw_unless(broadcasts_to(shape, gradient.shape()), node.name, ": input ", input,
                " has the shape ", shape, ", but its gradient has ", gradient.shape());
+  throw_unless(!is_grad_enabled() || gradient.requires_grad(), "grad: the derivative of ",
+               node.name,
+               " cannot be differentiated again, since it is not made of ops on dy; a loop over "
+               "the elements belongs in `fused_derivative`");
   return sum_to(gradient, shape, target.output.dtype);
 }
 
@@ -64,7 +68,7 @@ void InputGradients::add(std::size_t input, const SliceOf& slice, const Tensor& 
     throw_unless(fits, node_->name, ": the slice lies outside input ", input, ", of the shape ",
                  whole);
     const Tensor term = fitted(*node_, input, whole.with(axis, count), gradient);
-    pass_.gradient_of(node_->inputs[input].node).add(whole, slice, term);
+    pass_.gradient_of(node_->inputs[input].node).add(whole, {slice}, term);
   }
 }
 
@@ -72,7 +76,7 @@ const Tensor& Backward::dy(std::size_t output) const {
   check_has_output(*node_, output, output_count());
   if (!dy_[output].defined()) {
     const Node::Output& unused = node_->several[output];
-    dy_[output] = Array::full({}, 0, unused.dtype).broadcast_to(unused.shape);
+    dy_[output] = constant_gradient(unused.shape, 0, unused.dtype);
   }
   return dy_[output];
 }

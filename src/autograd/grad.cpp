@@ -13,10 +13,10 @@ namespace {
 class ToInputs final : public BackwardPass {
  public:
   ToInputs(const Tensor& output, const std::vector<Tensor>& inputs) {
-    Index lowest = output.node()->rank;
+    Index lowest = std::abs(output.node()->rank);
     for (const Tensor& input : inputs) {
       gradients_[input.node().get()] = {};
-      lowest = std::min(lowest, input.node()->rank);
+      lowest = std::min(lowest, std::abs(input.node()->rank));  // no older op can depend on it
     }
     const auto is_wanted = [&](const Node::Input& input) {
       return input.node != nullptr && wants(*input.node);
@@ -43,8 +43,10 @@ class ToInputs final : public BackwardPass {
   }
 
  private:
+  bool looks_at(const Node& node) const override { return gradients_.contains(&node); }
+
   bool receive(Node& node, const Tensor& gradient) override {
-    if (gradients_.contains(&node)) {
+    if (looks_at(node)) {
       gradients_[&node] = gradient;
     }
     return on_the_way_.contains(&node);
@@ -90,7 +92,7 @@ std::vector<Tensor> grad(const Tensor& output, const std::vector<Tensor>& inputs
   throw_unless(pass.wants(*output.node()), "grad: the output depends on none of the inputs; pass ",
                "the very tensors that it was computed from");
   const GradMode mode(options.create_graph);
-  pass.run(output, Array::full(output.shape(), 1, output.dtype()));
+  pass.run(output, constant_gradient(output.shape(), 1, output.dtype()));
 
   std::vector<Tensor> results;
   for (const Tensor& input : inputs) {

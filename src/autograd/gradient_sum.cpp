@@ -20,34 +20,36 @@ struct AddGradients {
   }
 };
 
-// Zeros, with each input added to its slice.
+Tensor part_of(Tensor whole, const GradientPlace& place) {
+  for (auto view = place.views.rbegin(); view != place.views.rend(); ++view) {
+    whole = detail::apply_for_one((*view)->copy_if_primitive(), {&whole, 1});
+  }
+  const auto [axis, start, count, step] = place.slice;
+  return whole.slice(axis, start, start + count * step, step);
+}
+
+// Zeros, with each input added to its place.
 struct Unslice {
   static constexpr const char* name = "unslice";
   static constexpr Keep keeps = Keep::nothing;
 
   Array forward(std::span<const Tensor> terms) const {
-    Array total = Array::full(whole, 0, terms[0].dtype());
-    for (std::size_t i = 0; i < terms.size(); ++i) {
-      const auto [axis, start, count, step] = slices[i];
-      const Array place = total.slice(axis, start, count, step);
-      if (i == 0) {
-        place.copy_from(terms[i].array());
-      } else {
-        add_in_place(place, terms[i].array());
-      }
+    const Tensor total = Array::full(whole, 0, terms[0].dtype());
+    part_of(total, places[0]).array().copy_from(terms[0].array());
+    for (std::size_t i = 1; i < terms.size(); ++i) {
+      add_in_place(part_of(total, places[i]).array(), terms[i].array());
     }
-    return total;
+    return total.array();
   }
 
   void derivative(Backward& pass) const {
-    for (std::size_t i = 0; i < slices.size(); ++i) {
-      const auto [axis, start, count, step] = slices[i];
-      pass.add(i, pass.dy().slice(axis, start, start + count * step, step));
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      pass.add(i, part_of(pass.dy(), places[i]));
     }
   }
 
   Shape whole;
-  pool::Vector<SliceOf> slices;
+  pool::Vector<GradientPlace> places;
 };
 
 struct SumTo {
@@ -88,25 +90,33 @@ void GradientSum::add(const Tensor& term) {
   }
 }
 
-void GradientSum::add(const Shape& whole, const SliceOf& slice, const Tensor& term) {
-  slices_.push_back(slice);
-  slice_terms_.push_back(term);
+void GradientSum::add(const Shape& whole, GradientPlace place, const Tensor& term) {
+  places_.push_back(std::move(place));
+  parts_.push_back(term);
   waiting_elements_ += term.numel();
   if (waiting_elements_ >= whole.product()) {
-    add_waiting_slices(whole);
+    add_waiting_parts(whole);
+  }
+}
+
+void GradientSum::hand_parts_to(GradientSum& base, const Shape& whole,
+                                const std::shared_ptr<const Op>& view) {
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    places_[i].views.push_back(view);
+    base.add(whole, std::move(places_[i]), parts_[i]);
   }
 }
 
 Tensor GradientSum::take(const Shape& whole) {
-  if (!slices_.empty()) {
-    add_waiting_slices(whole);
+  if (!parts_.empty()) {
+    add_waiting_parts(whole);
   }
   return std::move(total_);
 }
 
-void GradientSum::add_waiting_slices(const Shape& whole) {
-  add(apply_op(Unslice{whole, std::exchange(slices_, {})}, slice_terms_));
-  slice_terms_.clear();
+void GradientSum::add_waiting_parts(const Shape& whole) {
+  add(apply_op(Unslice{whole, std::exchange(places_, {})}, parts_));
+  parts_.clear();
   waiting_elements_ = 0;
 }
 

@@ -10,7 +10,7 @@ std::vector<const Node*> history_of(const Node& start, Index lowest) {
   std::unordered_set<const Node*> seen{&start};
   for (std::size_t i = 0; i < found.size(); ++i) {
     for (const Node::Input& input : found[i]->inputs) {
-      if (input.node != nullptr && input.node->rank >= lowest &&
+      if (input.node != nullptr && (input.node->is_leaf() || input.node->rank >= lowest) &&
           seen.insert(input.node.get()).second) {
         found.push_back(input.node.get());
       }

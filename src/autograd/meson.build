@@ -5,4 +5,12 @@ core_sources += files(
   'gradient_sum.cpp',
   'tensor.cpp',
 )
-bookkeeping_sources += files('capture.cpp', 'grad.cpp', 'gradcheck.cpp', 'history.cpp', 'picture.cpp', 'state_dict.cpp')
+bookkeeping_sources += files(
+  'capture.cpp',
+  'grad.cpp',
+  'gradcheck.cpp',
+  'history.cpp',
+  'picture.cpp',
+  'recording.cpp',
+  'state_dict.cpp',
+)

@@ -65,8 +65,8 @@ struct Node {
 
   bool is_leaf() const { return rank < 0; }
 
-  // Ops count up from 1 as they are recorded, and leaves down from -1. So a node's rank is above
-  // those of all its inputs.
+  // Nodes are numbered as they are made, and a leaf's number is negated. So a node's rank is
+  // above those of all its inputs.
   Index rank;
 
   const char* name;
@@ -93,9 +93,8 @@ constexpr Keep keep_input(std::size_t position) {
   return position < 2 ? first_two[position] : Keep::later_inputs;
 }
 
-// The nodes from `start` back, down to the rank `lowest`, with each after its inputs.
-std::vector<const Node*> history_of(const Node& start,
-                                    Index lowest = std::numeric_limits<Index>::min());
+// The nodes from `start` back, less the ops below the rank `lowest`. Each follows its inputs.
+std::vector<const Node*> history_of(const Node& start, Index lowest = 0);
 
 // One output of an op with several, with its history.
 Tensor one_of_several(const std::shared_ptr<Node>& shared, Index position, const Array& values);

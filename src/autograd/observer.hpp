@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gradus/autograd/op.hpp"
+#include "gradus/runtime/random.hpp"
 
 namespace gradus {
 
@@ -27,6 +28,9 @@ inline bool is_captured(const Tensor& tensor) {
 
 // Has the capture that is going on take `values` as those of `target` from now on.
 void capture_edit(const Tensor& target, const Tensor& values);
+
+// Under capture, they would be the same on every call. It puts the random state back, and throws.
+void refuse_draws_since(const RandomState& before);
 
 // One output or several, as a list.
 std::span<Array> as_list(Op::Outputs& outputs);

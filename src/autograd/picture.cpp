@@ -9,14 +9,6 @@
 namespace gradus {
 namespace {
 
-// A history drops the values that no derivative reads. The picture shows them all.
-class KeepEverything final : public OpObserver {
-  Op::Outputs run(Op& op, std::span<const Tensor> inputs) override {
-    op.keeps = Keep::all;
-    return op.forward(inputs);
-  }
-};
-
 class EveryGradient final : public BackwardPass {
  public:
   bool wants(const Node& /*node*/) const override { return true; }
@@ -24,6 +16,8 @@ class EveryGradient final : public BackwardPass {
   std::map<const Node*, Tensor> gradients;
 
  private:
+  bool looks_at(const Node& /*node*/) const override { return true; }
+
   bool receive(Node& node, const Tensor& gradient) override {
     gradients[&node] = gradient;
     return !node.is_leaf();
@@ -34,6 +28,9 @@ class EveryGradient final : public BackwardPass {
 std::string summary_of(const Tensor& tensor) {
   constexpr Index most_shown = 4;
   constexpr int digits = 4;
+  if (!tensor.defined()) {
+    return "";
+  }
   const std::vector<double> values = tensor.to_vector<double>();
   if (tensor.numel() > most_shown) {
     const double squares = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
@@ -43,6 +40,23 @@ std::string summary_of(const Tensor& tensor) {
   std::ranges::transform(values, numbers.begin(), [](double x) { return rounded_text(x, digits); });
   return join_text(numbers);
 }
+
+using ValuesByOp = std::map<const Op*, std::vector<std::string>>;
+
+// A history drops the values that no derivative reads, so each op's inputs are noted as it runs.
+class InputNotes final : public OpObserver {
+ public:
+  explicit InputNotes(ValuesByOp& notes) : notes_(notes) {}
+
+ private:
+  Op::Outputs run(Op& op, std::span<const Tensor> inputs) override {
+    std::vector<std::string>& values = notes_[&op] = {};
+    std::ranges::transform(inputs, std::back_inserter(values), summary_of);
+    return op.forward(inputs);
+  }
+
+  ValuesByOp& notes_;
+};
 
 // The labels are HTML.
 std::string escaped(std::string_view text) {
@@ -54,11 +68,11 @@ std::string escaped(std::string_view text) {
   return safe;
 }
 
-std::string box(const Node& node, std::string_view title, const Tensor& value,
+std::string box(const Node& node, std::string_view title, const std::string& value,
                 const Tensor& gradient) {
   std::string label = concat_text("<b>", escaped(title), "</b>");
-  if (value.defined()) {
-    label += "<br/>value " + summary_of(value);
+  if (!value.empty()) {
+    label += "<br/>value " + value;
   }
   if (gradient.defined()) {
     label += "<br/><font color=\"#b34700\">gradient " + summary_of(gradient) + "</font>";
@@ -71,8 +85,9 @@ std::string box(const Node& node, std::string_view title, const Tensor& value,
 
 std::string draw_history(const std::function<Tensor()>& function,
                          const std::vector<std::pair<std::string, Tensor>>& names) {
+  ValuesByOp noted;
   const Tensor result = [&] {
-    const KeepEverything keeps_everything;
+    const InputNotes notes(noted);
     return function();
   }();
   throw_unless(result.requires_grad() && result.numel() == 1,
@@ -83,12 +98,15 @@ std::string draw_history(const std::function<Tensor()>& function,
   pass.run(result, Array::full(result.shape(), 1, result.dtype()));
 
   const std::vector<const Node*> nodes = history_of(*result.node());
-  std::map<const Node*, Tensor> values{{result.node().get(), result}};
+  const auto input_of = [&](const Node& node, std::size_t i) {
+    const std::vector<std::string>& inputs = noted[node.op.get()];
+    return node.position < 0 && i < inputs.size() ? inputs[i] : "";
+  };
+  std::map<const Node*, std::string> values{{result.node().get(), summary_of(result)}};
   for (const Node* node : nodes) {
-    for (const Node::Input& input : node->inputs) {
-      if (input.kept.defined()) {
-        values[input.node.get()] = input.kept;
-      }
+    for (std::size_t i = 0; i < node->inputs.size(); ++i) {
+      std::string& value = values[node->inputs[i].node.get()];
+      value = value.empty() ? input_of(*node, i) : value;
     }
   }
   std::map<const Node*, std::string> titles;
@@ -111,11 +129,10 @@ std::string draw_history(const std::function<Tensor()>& function,
       const Node::Input& input = node->inputs[i];
       if (input.node != nullptr) {
         text += concat_text("  n", numbers[input.node.get()], " -> n", number, "\n");
-      } else if (input.kept.defined()) {
+      } else if (!input_of(*node, i).empty()) {
         const std::string constant = concat_text("c", number, "_", i);
-        text +=
-            concat_text("  ", constant, " [shape=plain, style=solid, label=\" ",
-                        summary_of(input.kept), " \"]\n", "  ", constant, " -> n", number, "\n");
+        text += concat_text("  ", constant, " [shape=plain, style=solid, label=\" ",
+                            input_of(*node, i), " \"]\n", "  ", constant, " -> n", number, "\n");
       }
     }
   }

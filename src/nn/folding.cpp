@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <tuple>
 
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/create.hpp"
@@ -24,9 +25,20 @@ struct Product {
   Tensor bias = {};
 };
 
+// All that a filter is made from.
+struct Recipe {
+  auto as_tuple() const { return std::tie(op, constants, input_shape, steps, relu, eps); }
+  bool operator<(const Recipe& other) const { return as_tuple() < other.as_tuple(); }
+
+  std::string op;
+  std::vector<Index> constants, input_shape, steps;
+  bool relu;
+  double eps = 0;
+};
+
 // A 1x1 convolution of a single row of pixels.
-kernels::ConvShape on_each_pixel(Index pixels, Index inputs, Index outputs, Index groups = 1) {
-  return {1, inputs, outputs, groups, {{1, 1, 1, 1, 0, 1}, {pixels, pixels, 1, 1, 0, 1}}};
+kernels::ConvShape on_each_pixel(Index pixels, Index inputs, Index outputs) {
+  return {1, inputs, outputs, 1, {{1, 1, 1, 1, 0, 1}, {pixels, pixels, 1, 1, 0, 1}}};
 }
 
 class Folding {
@@ -49,13 +61,13 @@ class Folding {
     if (!product) {
       return;
     }
-    Call* norm = call.op->as<ops::BatchNorm>() != nullptr ? &call : norm_after(call);
+    Call* norm = norm_after(call);
     Call* relu = sole_user_of(norm != nullptr ? *norm : call);
     const auto* unary = relu == nullptr ? nullptr : relu->op->as<ops::Unary>();
     product->shape.relu = unary != nullptr && unary->function == Mapping(Arithmetic::relu);
 
     // A loop over time steps uses the same weights at each, and they are laid out once.
-    std::shared_ptr<const Op>& filter = filters_[settings_of(*product, call, norm)];
+    std::shared_ptr<const Op>& filter = filters_[recipe_of(*product, call, norm)];
     if (filter == nullptr) {
       filter = filter_for(*product, norm, shape_of(call.outputs[0]));
     }
@@ -96,12 +108,10 @@ class Folding {
     if (const auto* convolution = call.op->as<ops::Conv2d>()) {
       return Product{convolution->shape, weight, constant(call, 2)};
     }
-    if (call.op->as<ops::BatchNorm>() != nullptr) {  // it is folded into a product by 1
-      return Product{on_each_pixel(x.product() / x[1], x[1], x[1], x[1]), ones({x[1], 1, 1, 1})};
-    }
     const bool is_linear = call.op->as<ops::Linear>() != nullptr;
-    if (is_linear ||
-        (call.op->as<ops::Matmul>() != nullptr && x.size() == 2 && weight.dim() == 2)) {
+    const bool is_like_linear = call.op->as<ops::Matmul>() != nullptr && x.size() == 2 &&
+                                weight.dim() == 2 && weight.dtype() == DType::f32;
+    if (is_linear || is_like_linear) {
       const Tensor rows = is_linear ? weight : weight.transpose();
       return Product{on_each_pixel(x[0], x[1], rows.size(0)), rows.unsqueeze(2).unsqueeze(3),
                      constant(call, 2)};
@@ -128,19 +138,20 @@ class Folding {
     return made[0] == read[0] && made[1] == read[1] ? user : nullptr;
   }
 
-  // All that a filter is made from.
-  std::string settings_of(const Product& product, const Call& call, const Call* norm) const {
-    std::string text = concat_text(call.op->name, shape_of(call.inputs[0]), product.shape.groups,
-                                   product.shape.relu);
-    for (const kernels::Slide& slide : {product.shape.window.rows, product.shape.window.columns}) {
-      text += to_text(Dims{slide.stride, slide.padding, slide.dilation});
+  Recipe recipe_of(const Product& product, const Call& call, const Call* norm) const {
+    const auto& [rows, columns] = product.shape.window;
+    const Shape& input = shape_of(call.inputs[0]);
+    Recipe recipe{call.op->name,
+                  {call.inputs.begin() + 1, call.inputs.end()},
+                  {input.begin(), input.end()},
+                  {rows.stride, rows.padding, rows.dilation, columns.stride, columns.padding,
+                   columns.dilation},
+                  product.shape.relu};
+    if (norm != nullptr) {
+      recipe.constants.insert(recipe.constants.end(), norm->inputs.begin() + 1, norm->inputs.end());
+      recipe.eps = norm->op->as<ops::BatchNorm>()->eps;
     }
-    for (const Call* part : {&call, norm}) {
-      if (part != nullptr) {
-        text += to_text(Dims(part->inputs).without(0));
-      }
-    }
-    return norm == nullptr ? text : concat_text(text, norm->op->as<ops::BatchNorm>()->eps);
+    return recipe;
   }
 
   // norm(W x + b) = (scale W) x + scale (b - mean) + shift. It is worked out in f64.
@@ -159,7 +170,7 @@ class Folding {
 
   CapturedGraph& graph_;
   std::vector<std::vector<Call*>> users_;  // of each value; null stands for the graph's caller
-  std::map<std::string, std::shared_ptr<const Op>> filters_;
+  std::map<Recipe, std::shared_ptr<const Op>> filters_;
 };
 
 }  // namespace

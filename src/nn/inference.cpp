@@ -1,7 +1,6 @@
 #include "gradus/nn/inference.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "array/element_count.hpp"
 #include "gradus/nn/summary.hpp"
@@ -35,27 +34,11 @@ std::string source_of(const Error& error, const Module& model) {
   return source;
 }
 
-// A model that changes itself as it runs has no one snapshot.
-std::vector<Tensor> forward_unchanged(Module& model, const std::vector<Tensor>& inputs) {
-  std::map<std::string, std::pair<std::shared_ptr<Storage>, Index>> versions;
-  for (const auto& [key, values] : model.state_dict()) {
-    versions[key] = {values.array().storage(), values.array().storage()->version};
-  }
-  std::vector<Tensor> outputs = model.forward_all(inputs);
-  for (const auto& [key, values] : model.state_dict()) {
-    const std::shared_ptr<Storage>& storage = values.array().storage();
-    throw_unless(versions[key] == std::pair(storage, storage->version),
-                 "its forward pass changes '", key,
-                 "'; pass a state in and out, as an input and an output");
-  }
-  return outputs;
-}
-
 std::shared_ptr<const Plan> prepare(const Module& model, const std::vector<Tensor>& batches) {
   CapturedGraph graph;
   try {
     auto& handle = const_cast<Module&>(model);  // its constness does not reach its state
-    graph = capture([&](const auto& inputs) { return forward_unchanged(handle, inputs); }, batches);
+    graph = capture([&](const auto& inputs) { return handle.forward_all(inputs); }, batches);
   } catch (const Error& error) {
     throw_error("inference: cannot prepare ", source_of(error, model), ": ", error.what());
   }
@@ -70,11 +53,12 @@ std::shared_ptr<const Plan> prepare(const Module& model, const std::vector<Tenso
   return std::make_shared<const Plan>(std::move(plan));
 }
 
-std::vector<Tensor> batches_like(std::span<const Tensor> samples, DType floating) {
+std::vector<Tensor> batches_like(std::span<const Tensor> samples, const Module& model) {
   std::vector<Tensor> batches;
   for (const Tensor& sample : samples) {
+    const bool follows_model = is_floating(sample.dtype()) && !model.parameters().empty();
     batches.push_back(
-        batch_like(sample.shape(), is_floating(sample.dtype()) ? floating : sample.dtype()));
+        batch_like(sample.shape(), follows_model ? parameter_dtype(model) : sample.dtype()));
   }
   return batches;
 }
@@ -92,7 +76,7 @@ Inference::Inference(const Module& model, const Shape& sample_shape)
     : Inference(prepare(model, {batch_like(sample_shape, parameter_dtype(model))})) {}
 
 Inference::Inference(const Module& model, std::span<const Tensor> samples)
-    : Inference(prepare(model, batches_like(samples, parameter_dtype(model)))) {}
+    : Inference(prepare(model, batches_like(samples, model))) {}
 
 // The workspace is filled with zeros, so its pages are there before the first call.
 Inference::Inference(std::shared_ptr<const Plan> plan)

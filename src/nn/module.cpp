@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "autograd/observer.hpp"
 #include "gradus/autograd/capture.hpp"
 #include "nn/layer_error.hpp"
 
@@ -19,7 +20,10 @@ void walk(const std::string& prefix, Module& module, const Visit& visit) {
 }
 
 Tensor forward_naming_errors(Module& module, const Tensor& x) try {
-  return module.forward(x);
+  const RandomState random_before = random_state();
+  Tensor y = module.forward(x);
+  refuse_draws_since(random_before);
+  return y;
 } catch (const LayerError&) {
   throw;
 } catch (const Error& error) {

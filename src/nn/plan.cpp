@@ -3,6 +3,7 @@
 #include "nn/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <map>
 
@@ -57,6 +58,23 @@ class LaunchNotes final : public LaunchWatcher {
   std::vector<NotedLaunch> latest_;
 };
 
+// The caller's floats as the type that the model takes, which must hold them exactly.
+Array converted(const Array& floats, DType dtype) {
+  if (!is_floating(dtype)) {
+    const float highest = dtype == DType::i64 ? 0x1p62F : (dtype == DType::u8 ? 255 : 1);
+    const float lowest = dtype == DType::i64 ? -highest : 0;
+    launch(
+        {nullptr}, {&floats},
+        [=, count = floats.numel()](Resources /*resources*/, float* /*none*/, const float* values) {
+          for (const float value : std::span(values, count)) {
+            throw_unless(value >= lowest && value <= highest && value == std::trunc(value),
+                         "inference: an input of the type ", dtype, " cannot hold ", value);
+          }
+        });
+  }
+  return floats.to(dtype);
+}
+
 struct Trace {
   std::vector<Array> inputs, outputs;
   std::vector<NotedLaunch> launches;
@@ -73,7 +91,7 @@ Trace trace_of(const CapturedGraph& graph) {
     const Array& floats =
         trace.inputs.emplace_back(Array::empty(graph.values[input].shape, DType::f32));
     floats.storage()->is_sealed = true;
-    values[input] = floats.to(graph.values[input].dtype);
+    values[input] = converted(floats, graph.values[input].dtype);
   }
   for (const CapturedGraph::Call& call : graph.calls) {
     std::vector<Tensor> inputs;

@@ -1,7 +1,6 @@
 #include "gradus/ops/arithmetic.hpp"
 
 #include "gradus/ops/compare.hpp"
-#include "gradus/ops/create.hpp"
 #include "gradus/ops/math.hpp"
 #include "ops/pointwise.hpp"
 
@@ -87,7 +86,7 @@ Tensor power_of(const Tensor& x, double power) {
     return sqrt(x);
   }
   const auto chain_rule = [power](const Tensor& dy, const Tensor& x) {
-    return power == 0 ? zeros_like(dy) : dy * power * pow(x, power - 1);
+    return power == 0 ? ops::flat(dy) : dy * power * pow(x, power - 1);
   };
   return ops::unary(
       x, {.name = "pow", .function = Function::pow, .from_input = chain_rule, .setting = power});

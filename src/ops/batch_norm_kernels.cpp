@@ -59,7 +59,7 @@ Tensor ChannelScaling::add_gradients(Backward& pass, bool has_batch_statistics,
   const Array dx = pass.needs(0) ? Array::empty_like(dy) : Array();
   const Array dweight = Array::full(mean.shape(), 0, dy.dtype());
   const Array dbias = dweight.clone();
-  if (const Index rows = rows_in(x.shape()); rows > 0) {
+  if (const Index rows = rows_in(x.shape()); x.numel() > 0) {
     with_float_type(dy.dtype(), [&]<class T>(T) {
       const kernels::Normalization<T> of{
           rows, mean.numel(), x.data<T>(), mean.data<T>(), scale.data<T>(), bias.data<T>(), relu};

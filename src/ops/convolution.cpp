@@ -139,7 +139,7 @@ Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias,
               const ConvOptions& options) {
   const kernels::ConvShape shape = ops::checked_conv_shape(x, weight, bias, options);
   if (is_captured(weight) || is_captured(bias)) {  // filters that vary cannot be prepared
-    return ops::plain_conv2d(shape, x, weight, bias);
+    return ops::in_order(ops::plain_conv2d(shape, x, weight, bias), channels_last());
   }
   return apply_op(ops::Conv2d{shape}, {ops::in_order(x, channels_last()), weight, bias});
 }

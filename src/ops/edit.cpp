@@ -49,6 +49,11 @@ Tensor edit(std::string_view op, const Tensor& target, std::initializer_list<Ten
   return target;
 }
 
+// In `x *= x`, the operand is the x from before the edit.
+Operand as_it_was(const Operand& operand, const Tensor& target, const Tensor& before) {
+  return operand.tensor().is_same(target) ? before : operand;
+}
+
 Tensor combine(std::string_view op, const Tensor& target, const Operand& other, Arithmetic formula,
                Tensor (*out_of_place)(const Operand&, const Operand&)) {
   const DType common = common_dtype(target, other);
@@ -57,9 +62,7 @@ Tensor combine(std::string_view op, const Tensor& target, const Operand& other, 
                ", which does not fit into ", target.dtype());
   return edit(
       op, target, {other.tensor()},
-      [&](const Tensor& before) {
-        return out_of_place(before, other.tensor().is_same(target) ? before : other);
-      },
+      [&](const Tensor& before) { return out_of_place(before, as_it_was(other, target, before)); },
       [&](const Array& values) {
         const Array source = safe_from_writes_to(values, other.tensor().array());
         map_into(values, formula, dtype, {&values, &source});
@@ -80,7 +83,9 @@ Tensor Tensor::fill_(double value) const {
 }
 
 Tensor Tensor::clamp_(const Operand& low, const Operand& high) const {
-  const auto clamped = [&](const Tensor& before) { return clamp(before, low, high); };
+  const auto clamped = [&](const Tensor& before) {
+    return clamp(before, as_it_was(low, *this, before), as_it_was(high, *this, before));
+  };
   return edit("clamp_", *this, {low.tensor(), high.tensor()}, clamped,
               [&](const Array& values) { values.copy_from(clamped(values).array()); });
 }

@@ -12,6 +12,7 @@ struct Reshape {
   static Tensor derivative(Backward& pass) { return pass.dy().reshape(pass.input_shape(0)); }
 
   Shape shape;
+  bool is_view = false;  // as it always is when only an axis of size 1 comes or goes
 };
 
 // The tensor itself if it is laid out so, and otherwise a copy. An op that keeps an input for its

@@ -26,7 +26,7 @@ Tensor Unary::derivative(Backward& pass) const {
   if (from_input) {
     return from_input(pass.dy(), pass.input(0));
   }
-  return from_output ? from_output(pass.dy(), pass.output()) : zeros_like(pass.dy());
+  return from_output ? from_output(pass.dy(), pass.output()) : flat(pass.dy());
 }
 
 Tensor Unary::fused_derivative(Backward& pass) const {
@@ -36,6 +36,10 @@ Tensor Unary::fused_derivative(Backward& pass) const {
   const Array& dy = pass.dy().array();
   const Tensor kept = from_input ? pass.input(0) : pass.output();
   return map_with_setting(*this, *in_one_pass, dy.dtype(), {&dy, &kept.array()});
+}
+
+Tensor flat(const Tensor& dy) {
+  return dy.requires_grad() ? where(tensor(false), dy, 0) : zeros_like(dy);
 }
 
 Tensor unary(const Tensor& x, Unary&& op) {

@@ -33,6 +33,9 @@ struct Unary {
 
 Tensor unary(const Tensor& x, Unary&& op);
 
+// The derivative of a flat function: zeros, with the history of dy.
+Tensor flat(const Tensor& dy);
+
 // A function of two or three operands that broadcast, computed in `dtype`.
 struct Pointwise {
   Array forward(std::span<const Tensor> operands) const;

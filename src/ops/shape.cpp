@@ -9,6 +9,7 @@ namespace {
 struct Permute {
   static constexpr const char* name = "permute";
   static constexpr Keep keeps = Keep::nothing;
+  static constexpr bool is_view = true;
 
   Array forward(const Array& x) const { return x.permute(order); }
   Tensor derivative(Backward& pass) const { return apply_op(Permute{inverse, order}, {pass.dy()}); }
@@ -29,6 +30,7 @@ struct Expand {
 struct Slice {
   static constexpr const char* name = "slice";
   static constexpr Keep keeps = Keep::nothing;
+  static constexpr bool is_view = true;
 
   Array forward(const Array& x) const {
     return x.slice(part.axis, part.start, part.count, part.step);
@@ -101,7 +103,7 @@ Tensor Tensor::flatten(Index first, Index last) const {
 
 Tensor Tensor::squeeze(Index axis) const {
   axis = resolve_axis("squeeze", axis, shape());
-  return shape()[axis] == 1 ? reshape(shape().without(axis)) : *this;
+  return shape()[axis] == 1 ? apply_op(ops::Reshape{shape().without(axis), true}, {*this}) : *this;
 }
 
 Tensor Tensor::squeeze() const {
@@ -117,7 +119,8 @@ Tensor Tensor::squeeze() const {
 Tensor Tensor::unsqueeze(Index axis) const {
   throw_unless(axis >= -dim() - 1 && axis <= dim(), "unsqueeze: there is no place ", axis,
                " in the shape ", shape());
-  return reshape(shape().with_inserted(axis < 0 ? axis + dim() + 1 : axis, 1));
+  const Index place = axis < 0 ? axis + dim() + 1 : axis;
+  return apply_op(ops::Reshape{shape().with_inserted(place, 1), true}, {*this});
 }
 
 Tensor Tensor::permute(const Dims& order) const {

@@ -114,6 +114,7 @@ TEST_CASE("what would be a silent zero is an error") {
   y.backward();
   CHECK_THROWS_WITH(grad(y + x, {x}), mentions("freed this graph (at exp)"));
   CHECK(grad(y * 2, {y})[0].item() == 2);
+  CHECK(grad(y * w, {w})[0].item() == y.item());  // w is younger than what was freed
 }
 
 TEST_CASE("backward through a loop over steps does work in proportion to their number") {
@@ -125,7 +126,10 @@ TEST_CASE("backward through a loop over steps does work in proportion to their n
       {[](const Tensor& x) { return split(x, 1, 1); }, from_parts},
       {[](const Tensor& x) { return unbind(x, 1); }, from_parts},
       {none, [](const Tensor& x, const auto&, Index t) { return x.select(1, t); }},
-      {none, [](const Tensor& x, const auto&, Index t) { return x.slice(1, t, t + 3); }}};
+      {none, [](const Tensor& x, const auto&, Index t) { return x.slice(1, t, t + 3); }},
+      {none, [](const Tensor& x, const auto&, Index t) { return x[1][t]; }},
+      {none,
+       [](const Tensor& x, const auto&, Index t) { return x.slice(2, 1).transpose(0, 1)[t]; }}};
   const bool second_order = GENERATE(false, true);
   for (std::size_t way = 0; way < ways.size(); ++way) {
     const auto work_for = [&](Index steps) {
@@ -143,6 +147,31 @@ TEST_CASE("backward through a loop over steps does work in proportion to their n
     CAPTURE(way, second_order);
     CHECK(work_for(400) < 5 * work_for(100));
   }
+}
+
+TEST_CASE("a view of a view has its own gradient where that is asked for") {
+  const Tensor x = zeros({2, 3, 4}, DType::f64).requires_grad_();
+  const Tensor kept = x[1].retain_grad();
+  const Tensor asked = kept.transpose();
+  const Tensor y = (asked.slice(0, 1, 4, 2)[1] * tensor({1.0, 2.0, 3.0})).sum();
+  CHECK(numbers(grad(y, {asked})[0]) == Numbers{0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3});
+  y.backward();
+  CHECK(numbers(kept.grad()) == Numbers{0, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0, 3});
+  CHECK(equal(x.grad(), stack({zeros({3, 4}), kept.grad()})));
+}
+
+TEST_CASE("a batch-norm of no channels has empty gradients") {
+  const Tensor x = zeros({2, 0}).requires_grad_();
+  const Tensor none = zeros({0});
+  batch_norm(x, {none, none, none, none}, {.training = false}).sum().backward();
+  CHECK(x.grad().shape() == Shape{2, 0});
+}
+
+TEST_CASE("a tensor may bound its own edit") {
+  const Tensor x = leaf({1, 4});
+  const Tensor y = x * 2;
+  y.clamp_(y, 5).sum().backward();
+  CHECK(numbers(x.grad()) == Numbers{2, 0});
 }
 
 TEST_CASE("the gradients of slices that overlap do not pile up") {
@@ -181,6 +210,12 @@ TEST_CASE("a picture has each tensor's value and gradient, and its names stay te
              mentions("<b>add</b><br/>value 4<") && mentions("<b>multiply</b><br/>value 20<"));
   CHECK_THAT(picture, mentions("n0 -> n1\n") && mentions("n1 -> n2\n"));
   CHECK_FALSE(x.grad().defined());
+
+  const auto with_an_edit = [&] {
+    const Tensor doubled = x * 2;
+    return doubled += 1;
+  };
+  CHECK_THAT(draw_history(with_an_edit), mentions("value 6<") && mentions("value 7<"));
 
   const Tensor wide = full({9}, 2).requires_grad_();
   CHECK_THAT(draw_history([&] { return split(wide, 8)[1].sum(); }),

@@ -1,4 +1,6 @@
 // Ops that a user writes as structs, and what capture makes of them.
+#include <deque>
+
 #include "gradus/gradus.hpp"
 #include "support/catch.hpp"
 #include "support/values.hpp"
@@ -41,6 +43,15 @@ struct Scale {
   Keep keeps = Keep::inputs;
 };
 
+struct DerivativeByHand {
+  static constexpr const char* name = "by_hand";
+
+  static Tensor forward(const Tensor& x) { return x * x; }
+  static Tensor derivative(Backward& pass) {
+    return tensor({2 * pass.dy().item() * pass.input(0).item()});
+  }
+};
+
 struct WithoutDerivative {
   static constexpr const char* name = "mystery";
 
@@ -81,6 +92,9 @@ TEST_CASE("mistakes in an op are named") {
   CHECK_THROWS_WITH(apply_op(Scale{3}, {x, x}), mentions("scale: its forward takes 1 inputs"));
   CHECK_THROWS_WITH(apply_op(Scale{3, Keep::nothing}, {x}).backward(),
                     mentions("scale: the derivative reads input 0"));
+  CHECK(grad(apply_op(DerivativeByHand(), {x}), {x})[0].item() == 2);
+  CHECK_THROWS_WITH(grad(apply_op(DerivativeByHand(), {x}), {x}, {.create_graph = true}),
+                    mentions("by_hand cannot be differentiated again"));
   CHECK_THROWS_WITH(apply_op(WithoutDerivative(), {x}).backward(),
                     mentions("mystery has no derivative"));
 }
@@ -126,15 +140,37 @@ TEST_CASE("no way of reading a value lets it pass for a constant") {
   refused("random numbers", [](const Tensor& x) { return x + randn_like(x); });
 }
 
-TEST_CASE("a value may be left behind, but not read by the next call") {
-  Tensor last = ones({2, 3}, DType::f64);
+TEST_CASE("a value may be left behind until the next call, but has nothing to read") {
+  Tensor last;
   CHECK(capture_one([&](const Tensor& x) { return last = tanh(x); }).calls.size() == 1);
-  CHECK(numbers(last) == Numbers(6, 0));
-  CHECK_THROWS_WITH(capture_one([&](const Tensor& x) { return last = last + x; }),
-                    mentions("kept from the call before"));
+  CHECK_THROWS_WITH(last.sum(), mentions("no values to read"));
+
+  const Tensor scratch = ones({2, 3}, DType::f64);
+  CHECK_NOTHROW(capture_one([&](const Tensor& x) { return scratch.copy_(x) * 2; }));
+  CHECK(numbers(scratch) == Numbers(6, 1));
+}
+
+TEST_CASE("a function with a state is refused, however long that takes to show") {
+  const auto refused = [](const char* reason,
+                          const std::function<Tensor(const Tensor&)>& function) {
+    CHECK_THROWS_WITH(capture_one(function),
+                      mentions(reason) && mentions("pass a state in and out"));
+  };
+  Tensor state = ones({2, 3}, DType::f64);
+  refused("kept from the call before", [&](const Tensor& x) { return state = state + x; });
 
   const Tensor total = ones({2, 3}, DType::f64);
-  CHECK_THROWS_WITH(capture_one([&](const Tensor& x) { return (total += x) * 2; }),
-                    mentions("kept from the call before"));
+  refused("kept from the call before", [&](const Tensor& x) { return (total += x) * 2; });
   CHECK(numbers(total) == Numbers(6, 1));
+
+  std::deque<Tensor> delay(4, total);
+  refused("keeps a tensor for later calls", [&](const Tensor& x) {
+    delay.push_back(x);
+    delay.pop_front();
+    return x + delay.front();
+  });
+
+  int calls = 0;
+  refused("its second call", [&](const Tensor& x) { return x * ++calls; });
+  refused("its second call", [&](const Tensor& x) { return x * (total += 1); });
 }

@@ -229,6 +229,9 @@ TEST_CASE("inference takes several inputs and gives several outputs, which may s
   token[0] = 3;
   CHECK_THROWS_WITH(ready.run({token, state}, {total, state, token, constant}),
                     mentions("embedding: each index must be a whole number from 0 to 1"));
+  token[0] = 1.5;
+  CHECK_THROWS_WITH(ready.run({token, state}, {total, state, token, constant}),
+                    mentions("i64 cannot hold 1.5"));
   CHECK(state == Floats{131, 242});
   CHECK_THROWS_WITH(ready.run(token, total), mentions("2 inputs and 4 outputs"));
   CHECK_THROWS_WITH(ready.input_shape(2), mentions("no input 2"));
@@ -267,6 +270,11 @@ TEST_CASE("edits in place are seen through every view, as they are outside infer
         y[0][2] += x[0][0];
         return conv(y);
       },
+      [](const Tensor& x) {
+        const Tensor y = conv2d(x, x[0].slice(1, 0, 3).slice(2, 0, 1).unsqueeze(3));
+        y.flatten(1) *= 2;  // a copy, since y is channels-last
+        return y;
+      },
       [](const Tensor& x) { return x.array().transpose(2, 3); }};
   for (const auto& edit : edits) {
     nn::Inference ready(nn::Lambda{edit}, {3, 4, 5});
@@ -297,6 +305,19 @@ TEST_CASE("a loop over steps holds its weights once") {
     return pool::usage().in_use - before;
   };
   CHECK(bytes_for(50) < 2 * bytes_for(2));
+}
+
+TEST_CASE("a batch-norm of raw inputs, and a product in f64, keep their digits") {
+  const nn::BatchNorm norm(1, 0);
+  norm.running_mean.fill_(1e6);
+  norm.running_var.fill_(0.01);
+  nn::Inference normalised(norm, {1});
+  CHECK_THAT(run(normalised, {1e6 + 0.125})[0], WithinRel(1.25, 1e-6));
+
+  const Tensor weight = tensor({{1e8 + 1}, {-1e8}}, DType::f64);
+  nn::Inference product(nn::Lambda([&](const Tensor& x) { return matmul(x, weight); }),
+                        {zeros({2}, DType::f64)});
+  CHECK(run(product, {1, 1}) == Floats{1});
 }
 
 TEST_CASE("an f64 model runs in f32") {
@@ -354,7 +375,10 @@ TEST_CASE("what inference cannot run is refused by name") {
   const Lambda branch([](const Tensor& x) { return x.max().item() > 0 ? x : -x; }, "Branch");
   CHECK_THROWS_WITH(prepare(Sequential{Tanh(), Sequential{Tanh(), branch}}, {3}),
                     mentions("cannot prepare layer 1.1, Branch: item: ") && mentions("where()"));
-  CHECK_THROWS_WITH(prepare(Counting(), {3}), mentions("the model") && mentions("changes 'calls'"));
+  CHECK_THROWS_WITH(prepare(Counting(), {3}), mentions("the model") && mentions("its second call"));
+  const Lambda noise([](const Tensor& x) { return x + randn_like(x); }, "Noise");
+  CHECK_THROWS_WITH(prepare(Sequential{Tanh(), noise}, {3}),
+                    mentions("layer 1, Noise") && mentions("random"));
 
   CHECK_THROWS_WITH(prepare(make("mlp", {4}, 2), {5}), mentions("layer 1") && mentions("be 4"));
   CHECK_THROWS_WITH(prepare(Sequential{Linear(3, 4), BatchNorm(5)}, {3}),

@@ -45,6 +45,17 @@ auto call_forward(Definition& op, std::span<const Tensor> inputs, Taken... taken
 template <class Definition>
 using ResultOf = decltype(call_forward(std::declval<Definition&>(), {}));
 
+// One that is not const counts too, and then fails to compile.
+template <class Definition>
+concept HasDerivative = requires(Definition op, Backward& pass) {
+  op.derivative(pass);
+};
+
+template <class Definition>
+concept HasFusedDerivative = requires(Definition op, Backward& pass) {
+  op.fused_derivative(pass);
+};
+
 // Calls a derivative of either form.
 template <class Derivative>
 void differentiate(Backward& pass, const Derivative& derivative) {
@@ -67,10 +78,22 @@ constexpr Keep keeps_of(const Definition& op) {
 }
 
 template <class Definition>
+constexpr bool is_view(const Definition& op) {
+  if constexpr (requires { op.is_view; }) {
+    return op.is_view;
+  } else {
+    return false;
+  }
+}
+
+template <class Definition>
 struct OpOf final : Op {
   using Result = ResultOf<Definition>;
+  static constexpr bool has_plain = HasDerivative<Definition>;
+  static constexpr bool has_fused = HasFusedDerivative<Definition>;
 
-  explicit OpOf(Definition&& op) : Op(op.name, keeps_of(op)), definition(std::move(op)) {}
+  explicit OpOf(Definition&& op)
+      : Op(op.name, keeps_of(op), detail::is_view(op)), definition(std::move(op)) {}
 
   Outputs forward(std::span<const Tensor> inputs) override {
     if constexpr (std::is_convertible_v<Result, Outputs>) {
@@ -89,15 +112,12 @@ struct OpOf final : Op {
   }
 
   void backward(Backward& pass) const override {
-    constexpr bool has_fused = requires {
-      definition.fused_derivative(pass);
-    };
     if constexpr (has_fused) {
       if (!is_grad_enabled()) {
         return differentiate(pass, [&] { return definition.fused_derivative(pass); });
       }
     }
-    if constexpr (requires { definition.derivative(pass); }) {
+    if constexpr (has_plain) {
       differentiate(pass, [&] { return definition.derivative(pass); });
     } else {
       refuse_to_differentiate(name, has_fused);

@@ -32,7 +32,8 @@ using TensorFunction = std::function<std::vector<Tensor>(const std::vector<Tenso
 
 /// Runs `function` on stand-ins with the shapes and types of `samples`, and notes its ops.
 /// What does not depend on the inputs is worked out now, and becomes a constant. It is an error to
-/// read a value that does, to draw random numbers, or to keep a value for the next call.
+/// read a value that does, to draw random numbers, or to have a state, which a second run looks
+/// for.
 CapturedGraph capture(const TensorFunction& function, const std::vector<Tensor>& samples);
 
 /// Whether the calling thread is inside `capture`.

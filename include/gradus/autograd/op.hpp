@@ -23,6 +23,8 @@
 // - `keeps` says which values the derivative reads. Without it, all are kept.
 // - `fused_derivative`, if there is one, stands in for `derivative` when no higher derivative is
 //   wanted. It may use anything, such as what `forward` noted in the op's fields.
+// - `is_view`, if true, says that `forward` gives a view of an Array, whatever its layout, and
+//   repeats no element.
 namespace gradus {
 
 enum class Keep {
@@ -97,7 +99,7 @@ class Op {
  public:
   using Outputs = std::variant<Array, std::vector<Array>>;
 
-  Op(const char* name, Keep keeps) : name(name), keeps(keeps) {}
+  Op(const char* name, Keep keeps, bool is_view) : name(name), keeps(keeps), is_view(is_view) {}
   virtual ~Op() = default;
 
   virtual Outputs forward(std::span<const Tensor> inputs) = 0;
@@ -110,8 +112,9 @@ class Op {
   template <class Definition>
   const Definition* as() const;
 
-  const char* name;
-  Keep keeps;
+  const char* const name;
+  const Keep keeps;
+  const bool is_view;
 };
 
 }  // namespace gradus

@@ -34,7 +34,7 @@ class Inference {
   Inference& operator=(const Inference& other);
 
   /// What the model gave in evaluation mode, for one sample. Both spans are row-major, and they may
-  /// overlap. Only a span of the wrong size throws, or an index that is out of range.
+  /// overlap. Only a span of the wrong size throws, or an index that is not valid.
   void run(std::span<const float> input, std::span<float> output);
 
   /// The same for several inputs or outputs: `run({x, state}, {y, state})`.
