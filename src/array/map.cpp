@@ -118,13 +118,6 @@ void map_as(const Array& result, Mapping mapping, DType dtype, const Operands& o
   map_by_walking<T>(result, mapping, dtype, operands);
 }
 
-// Whether the mapping, given zeros and ones, gives zeros and ones.
-bool is_logical(Mapping mapping) {
-  const auto* arithmetic = std::get_if<Arithmetic>(&mapping);
-  return arithmetic != nullptr && *arithmetic >= Arithmetic::multiply &&
-         *arithmetic <= Arithmetic::where;
-}
-
 }  // namespace
 
 Array empty_result(std::string_view op, DType dtype, const Operands& operands) {
@@ -144,7 +137,8 @@ Array empty_result(std::string_view op, DType dtype, const Operands& operands) {
 }
 
 void map_into(const Array& result, Mapping mapping, DType dtype, const Operands& operands) {
-  if (dtype == DType::boolean && is_logical(mapping)) {
+  const auto* arithmetic = std::get_if<Arithmetic>(&mapping);
+  if (dtype == DType::boolean && arithmetic != nullptr && kernels::is_logical(*arithmetic)) {
     return map_as<std::uint8_t>(result, mapping, dtype, operands);
   }
   with_arithmetic_type(dtype,

@@ -22,6 +22,10 @@ void ApplyArithmetic<T>::run() const {
   constexpr T zero = 0;
   const auto sign = [](T x) -> T { return (x > 0 ? T(1) : T(0)) - (x < 0 ? T(1) : T(0)); };
 
+  // Bytes hold only booleans, so the compiler may leave out what makes no sense for those.
+  if (sizeof(T) == 1 && !is_logical(formula)) {
+    return;
+  }
   switch (formula) {
     case Arithmetic::add:
       out = a + b;

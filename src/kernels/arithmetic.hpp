@@ -36,6 +36,11 @@ enum class Arithmetic {
   leaky_relu_backward,  // and the slope
 };
 
+// Whether the formula, given zeros and ones, gives zeros and ones.
+[[gnu::always_inline]] constexpr bool is_logical(Arithmetic formula) {
+  return formula >= Arithmetic::multiply && formula <= Arithmetic::where;
+}
+
 // One short run of elements. The caller cuts arrays into runs and shares them among threads.
 template <class T>
 struct Run {

@@ -5,7 +5,6 @@ core_sources += files(
   'init.cpp',
   'language.cpp',
   'layers.cpp',
-  'module.cpp',
   'plan.cpp',
   'presets.cpp',
   'residual.cpp',
@@ -13,3 +12,4 @@ core_sources += files(
   'stateless.cpp',
   'summary.cpp',
 )
+bookkeeping_sources += files('module.cpp')

@@ -89,14 +89,15 @@ constexpr bool is_view(const Definition& op) {
 template <class Definition>
 struct OpOf final : Op {
   using Result = ResultOf<Definition>;
+  static constexpr bool is_primitive = std::is_convertible_v<Result, Outputs>;
   static constexpr bool has_plain = HasDerivative<Definition>;
   static constexpr bool has_fused = HasFusedDerivative<Definition>;
 
   explicit OpOf(Definition&& op)
-      : Op(op.name, keeps_of(op), detail::is_view(op)), definition(std::move(op)) {}
+      : Op(op.name, keeps_of(op), is_primitive && detail::is_view(op)), definition(std::move(op)) {}
 
   Outputs forward(std::span<const Tensor> inputs) override {
-    if constexpr (std::is_convertible_v<Result, Outputs>) {
+    if constexpr (is_primitive) {
       return call_forward(definition, inputs);
     } else if constexpr (std::is_same_v<Result, Tensor>) {
       const NoGrad no_grad;
@@ -125,7 +126,7 @@ struct OpOf final : Op {
   }
 
   std::shared_ptr<Op> copy_if_primitive() const override {
-    if constexpr (std::is_convertible_v<Result, Outputs>) {
+    if constexpr (is_primitive) {
       return pool::make_shared<OpOf>(*this);
     } else {
       return nullptr;
