@@ -83,10 +83,8 @@ struct Trace {
 Trace trace_of(const CapturedGraph& graph) {
   Trace trace;
   LaunchNotes notes;
-  std::vector<Tensor> values;
-  for (const CapturedGraph::Value& value : graph.values) {
-    values.emplace_back(value.constant);
-  }
+  std::vector<Tensor> values(graph.values.size());
+  std::ranges::transform(graph.values, values.begin(), &CapturedGraph::Value::constant);
   for (const Index input : graph.inputs) {
     const Array& floats =
         trace.inputs.emplace_back(Array::empty(graph.values[input].shape, DType::f32));
@@ -95,6 +93,7 @@ Trace trace_of(const CapturedGraph& graph) {
   }
   for (const CapturedGraph::Call& call : graph.calls) {
     std::vector<Tensor> inputs;
+    inputs.reserve(call.inputs.size());
     for (const Index input : call.inputs) {
       inputs.push_back(input == CapturedGraph::absent ? Tensor() : values[input]);
     }

@@ -214,7 +214,7 @@ TEST_CASE("inference takes several inputs and gives several outputs, which may s
   nn::Inference ready(Step(), {zeros({}, DType::i64), zeros({2})});
   REQUIRE(ready.output_count() == 4);
   CHECK(ready.input_shape(1) == Shape{2});
-  CHECK(ready.output_shape(0) == Shape{});
+  CHECK(ready.output_shape(0).empty());
   Floats state{100, 200};
   Floats total(1);
   Floats token{2};
