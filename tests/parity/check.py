@@ -18,8 +18,18 @@ import torch_ops
 import torch_optim
 from check_example import check_example
 from check_models import check_models
-from driver import Driver, under_prefix
+from driver import Driver, Tensors, under_prefix
 from report import DTYPES, FAST_CONVOLUTION, ROUNDING, Report, relative_error
+
+
+def size_of_terms(case: torch_ops.OpCase, exact: Tensors, key: str) -> float:
+    """Where the terms of a result may cancel, they and not the result set its rounding."""
+    words = set(case.name.split("/"))
+    if exact[key].numel() == 1 and {"sum", "dot"} & words:
+        return math.sqrt(max(x.numel() for x in case.inputs))
+    if key == "h0" and "std" in words:  # of two values it is 0, from terms of the size 1 / std
+        return max(1, 1 / float(exact["y"].min()))
+    return 1
 
 
 def check_ops(driver: Driver, report: Report, scale: str) -> None:
@@ -34,11 +44,8 @@ def check_ops(driver: Driver, report: Report, scale: str) -> None:
             is_convolution = case.name.startswith("conv2d")
             if name == "f32" and is_convolution and case.inputs[1].shape[2:] in ((3, 3), (5, 5)):
                 kind, bound = "3x3 and 5x5 convolutions, f32", FAST_CONVOLUTION
-            # A sum over all inputs may cancel, and then its terms set the size of its rounding.
-            terms = max(x.numel() for x in case.inputs)
             for key in ours.keys() & exact.keys():
-                is_sum = exact[key].numel() == 1 and {"sum", "dot"} & set(case.name.split("/"))
-                error = relative_error(ours[key], exact[key], math.sqrt(terms) if is_sum else 1)
+                error = relative_error(ours[key], exact[key], size_of_terms(case, exact, key))
                 report.add(kind, f"{case.name} {key}", error, bound)
 
 

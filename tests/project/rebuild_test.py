@@ -80,12 +80,12 @@ class Subproject(RebuildTest):
         with self.subTest("the host is built for debugging, and the core for speed"):
             commands = self.compile_commands(build)
             self.assertIn("-O0", commands.pop("app.p/.._app.cpp.o"))
-            self.assertTrue(any("kernels" in output for output in commands))
+            self.assertTrue(any("libkernels-" in output for output in commands))
             for output, flags in commands.items():
                 level = "-Os" if "bookkeeping" in output else "-O3"
                 self.assertEqual([flag for flag in flags if flag.startswith("-O")], [level], output)
                 self.assertLessEqual({"-DNDEBUG", "-fPIC"}, set(flags), output)
-                self.assertEqual("-DEIGEN_NO_DEBUG" in flags, "kernels" in output, output)
+                self.assertEqual("-DEIGEN_NO_DEBUG" in flags, "libkernels-" in output, output)
 
         with self.subTest("nothing of the lab's dependencies or of nlohmann-json was read"):
             headers = self.call("ninja", "-C", build, "-t", "deps")
