@@ -30,19 +30,20 @@ std::byte* end_of(const Array& array) {
 }  // namespace
 
 Runs merge_axes(const Array& array, const Dims& order) {
-  Runs runs;
+  Shape sizes;
+  Strides strides;
   for (const Index axis : order) {
     const Index size = array.shape()[axis];
     const Index stride = array.strides()[axis];
-    if (size != 1 && !runs.sizes.empty() && runs.strides.back() == size * stride) {
-      runs.sizes.back() *= size;
-      runs.strides.back() = stride;
+    if (size != 1 && !sizes.empty() && strides.back() == size * stride) {
+      sizes.back() *= size;
+      strides.back() = stride;
     } else if (size != 1) {
-      runs.sizes.push_back(size);
-      runs.strides.push_back(stride);
+      sizes.push_back(size);
+      strides.push_back(stride);
     }
   }
-  return runs.sizes.empty() ? Runs{{1}, {1}} : runs;
+  return sizes.empty() ? Runs{{1}, {1}} : Runs{sizes, strides};
 }
 
 Array safe_from_writes_to(const Array& target, const Array& source) {

@@ -117,9 +117,7 @@ void BackwardPass::differentiate(const std::shared_ptr<Node>& node, std::span<Te
 }
 
 BackwardPass::Waiting& BackwardPass::waiting_for(const std::shared_ptr<Node>& node) {
-  Waiting& waiting = waiting_[node->rank];
-  waiting.node = node;
-  return waiting;
+  return waiting_.try_emplace(node->rank, node).first->second;
 }
 
 GradientSum& BackwardPass::gradient_of(const std::shared_ptr<Node>& node) {

@@ -34,6 +34,8 @@ class BackwardPass {
 
  private:
   struct Waiting {
+    explicit Waiting(std::shared_ptr<Node> waiter) : node(std::move(waiter)) {}
+
     std::shared_ptr<Node> node;
     GradientSum gradient;
     pool::Vector<GradientSum> several;  // in the place of `gradient`

@@ -23,15 +23,19 @@ Array Filter::forward(const Array& input) const {
   const Dims order = order_with_last(1, input.dim());
   const Array x = input.to(DType::f32).in_order(order);
   const Array y = Array::empty(result, DType::f32, order);
-  launch({&y}, {&x},
-         [kernel = ready.get(), scratch_size = ready->scratch_size(), images = shape.images,
-          in = shape.input_size(),
-          out = shape.output_size()](Resources resources, float* y, const float* x) {
-           const WorkingMemory scratch(scratch_size * sizeof(float), resources);
-           for (Index image = 0; image < images; ++image) {
-             kernel->run(x + image * in, y + image * out, scratch.data<float>());
-           }
-         });
+  launch(
+      {&y}, {&x},
+      [kernel = ready.get(), scratch_size = ready->scratch_size(), images = shape.images,
+       in = shape.input_size(),
+       out = shape.output_size()](Resources resources, float* y, const float* x) {
+        if (images == 1 && scratch_size == 0) {  // as in a small network, where nanoseconds count
+          return kernel->run(x, y, nullptr);
+        }
+        const WorkingMemory scratch(scratch_size * sizeof(float), resources);
+        for (Index image = 0; image < images; ++image) {
+          kernel->run(x + image * in, y + image * out, scratch.data<float>());
+        }
+      });
   return y.to(input.dtype());
 }
 
