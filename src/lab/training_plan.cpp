@@ -15,13 +15,6 @@ constexpr double validation_share = 0.1;
 // A few validation rows may all be easy, and then their loss falls for ever.
 constexpr Index most_epochs = 500;
 
-template <class Options>
-Options options_of(const Spec& spec) {
-  Options options;
-  OptionTable(spec.name, options).assign(spec);
-  return options;
-}
-
 // The mean variance of the classes' indicators, as a share of that of two even classes.
 double pull_of_targets(const Setup& setup) {
   if (setup.schema.is_regression()) {
@@ -56,15 +49,23 @@ void wait_for_schedule(Setup& setup) {
   FitOptions& fit = setup.fit;
   const Spec spec = Spec::parse(fit.schedule);
   double wait = 0;
-  if (spec.name == schedules::Cosine::name || spec.name == schedules::OneCycle::name) {
-    // Very many rows need fewer passes.
-    fit.patience = fit.epochs =
-        std::min({setup.epochs_covering(30, 1000), setup.epochs_covering(5, 30'000), most_epochs});
-  } else if (spec.name == schedules::Plateau::name) {
-    wait = 2 * static_cast<double>(options_of<schedules::Plateau>(spec).patience + 1);
-  } else if (spec.name == schedules::Staircase::name) {
-    wait = std::ceil(options_of<schedules::Staircase>(spec).every);
-  }
+  schedules::for_each([&]<class Named>(Named schedule) {
+    if (spec.name != Named::name) {
+      return;
+    }
+    OptionTable(spec.name, schedule).assign(spec);
+    if constexpr (schedules::NeedsTotal<Named>) {  // very many rows need fewer passes
+      fit.patience = fit.epochs = std::min(
+          {setup.epochs_covering(30, 1000), setup.epochs_covering(5, 30'000), most_epochs});
+    } else {
+      wait = std::ceil(schedule.warmup);
+    }
+    if constexpr (std::derived_from<Named, schedules::Plateau>) {
+      wait += 2 * static_cast<double>(schedule.patience + 1);
+    } else if constexpr (std::derived_from<Named, schedules::Staircase>) {
+      wait += std::ceil(schedule.every);
+    }
+  });
   fit.patience += static_cast<Index>(std::min(wait, static_cast<double>(fit.epochs)));
 }
 

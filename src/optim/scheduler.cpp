@@ -8,7 +8,7 @@ template <class Named>
 void Scheduler::use(const Named& schedule, RunLength length) {
   throw_unless(length.steps_per_epoch > 0, Named::name,
                ": steps_per_epoch must be at least 1, but it is ", length.steps_per_epoch);
-  if constexpr (requires { Named::needs_total; }) {
+  if constexpr (schedules::NeedsTotal<Named>) {
     throw_unless(length.epochs > 0, Named::name, ": epochs must be at least 1, but it is ",
                  length.epochs);
     description_ += concat_text(" over ", length.epochs, " epochs");

@@ -11,10 +11,11 @@
 // Each schedule gives the factor on the learning rate for the next step.
 namespace gradus::optim::schedules {
 
-// Where the run is. Everything is counted in steps.
+// Where the run is. Everything is counted in steps, from the end of the warm-up.
 struct Clock {
   double done, epoch, total;
   Index reductions;
+  double warmup = 0;
 
   double epochs_done() const { return done / epoch; }
 };
@@ -62,21 +63,45 @@ struct Exponential {
 
 struct Cosine {
   static constexpr auto name = "cosine";
-  static constexpr auto summary = "a linear warm-up, then half a cosine";
+  static constexpr auto summary = "half a cosine";
   static constexpr bool needs_total = true;
-  double warmup = 0;
   double floor = 0;
 
   void declare(OptionTable& option) {
-    option("warmup", warmup, range::non_negative, "epochs of warm-up");
+    option("floor", floor, range::zero_to_one, "the factor at the end");
+  }
+  double factor(const Clock& clock) const { return glide(1, floor, clock.done, clock.total); }
+};
+
+struct Linear {
+  static constexpr auto name = "linear";
+  static constexpr auto summary = "a straight line down";
+  static constexpr bool needs_total = true;
+  double floor = 0;
+
+  void declare(OptionTable& option) {
     option("floor", floor, range::zero_to_one, "the factor at the end");
   }
   double factor(const Clock& clock) const {
-    const double rise = std::round(warmup * clock.epoch);
-    if (clock.done < rise || clock.total <= rise) {
-      return std::min(clock.done + 1, clock.total) / rise;
-    }
-    return glide(1, floor, clock.done - rise, clock.total - rise);
+    return std::lerp(1.0, floor, std::min(clock.done / clock.total, 1.0));
+  }
+};
+
+struct WarmupStableDecay {
+  static constexpr auto name = "wsd";
+  static constexpr auto summary = "warm-up, stable, decay: the rate as given, and last a line down";
+  static constexpr bool needs_total = true;
+  double decay = 0.2;
+  double floor = 0;
+
+  void declare(OptionTable& option) {
+    option("decay", decay, range::up_to_one, "the share of the run spent falling");
+    option("floor", floor, range::zero_to_one, "the factor at the end");
+  }
+  double factor(const Clock& clock) const {
+    const double fall =
+        std::clamp(std::round(decay * (clock.warmup + clock.total)), 1.0, clock.total);
+    return std::lerp(floor, 1.0, std::clamp((clock.total - clock.done) / fall, 0.0, 1.0));
   }
 };
 
@@ -128,12 +153,17 @@ struct Plateau {
   }
 };
 
+// t, in units of the warm-up if there is one, so that 1 / t goes on from where that ends.
+inline double scaled_time(const Clock& clock) {
+  return (clock.warmup + clock.done + 1) / std::max(clock.warmup, 1.0);
+}
+
 struct Inverse {
   static constexpr auto name = "inverse";
   static constexpr auto summary = "1 / t, where t counts steps from 1";
 
   void declare(OptionTable& /*option*/) {}
-  static double factor(const Clock& clock) { return 1 / (clock.done + 1); }
+  static double factor(const Clock& clock) { return 1 / scaled_time(clock); }
 };
 
 struct InverseSqrt {
@@ -141,15 +171,50 @@ struct InverseSqrt {
   static constexpr auto summary = "1 / sqrt(t), where t counts steps from 1";
 
   void declare(OptionTable& /*option*/) {}
-  static double factor(const Clock& clock) { return 1 / std::sqrt(clock.done + 1); }
+  static double factor(const Clock& clock) { return 1 / std::sqrt(scaled_time(clock)); }
+};
+
+template <class Named>
+concept NeedsTotal = Named::needs_total;
+
+// Any schedule, after a straight rise to 1.
+template <class Named>
+struct WithWarmup : Named {
+  double warmup = 0;
+
+  // `cosine:2` gives the warm-up, and `step:2` the epochs between cuts.
+  void declare(OptionTable& option) {
+    constexpr auto meaning = "epochs of warm-up";
+    if constexpr (std::is_same_v<Named, Cosine>) {
+      option("warmup", warmup, range::non_negative, meaning);
+      Named::declare(option);
+    } else {
+      Named::declare(option);
+      option("warmup", warmup, range::non_negative, meaning, UnspokenAt{0});
+    }
+  }
+
+  double factor(Clock clock) const {
+    const double rise = std::round(warmup * clock.epoch);
+    if (NeedsTotal<Named> && clock.total <= rise) {  // the run ends first
+      return std::min(clock.done + 1, clock.total) / rise;
+    }
+    if (clock.done < rise) {
+      return (clock.done + 1) / rise;
+    }
+    clock.done -= rise;
+    clock.total -= rise;
+    clock.warmup = rise;
+    return Named::factor(clock);
+  }
 };
 
 // Calls `visit` with each schedule, at its defaults.
 template <class Visit>
 void for_each(const Visit& visit) {
-  std::apply([&](auto... schedule) { (visit(schedule), ...); },
-             std::tuple<Constant, Staircase, Exponential, Cosine, OneCycle, Plateau, Inverse,
-                        InverseSqrt>());
+  std::apply([&]<class... Named>(Named...) { (visit(WithWarmup<Named>()), ...); },
+             std::tuple<Constant, Staircase, Exponential, Cosine, Linear, WarmupStableDecay,
+                        OneCycle, Plateau, Inverse, InverseSqrt>());
 }
 
 }  // namespace gradus::optim::schedules

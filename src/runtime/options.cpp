@@ -68,8 +68,8 @@ double OptionTable::Option::value() const {
 }
 
 void OptionTable::operator()(std::string_view name, double& field, OptionRange range,
-                             std::string_view meaning) {
-  options_.push_back({name, &field, range, meaning});
+                             std::string_view meaning, std::optional<UnspokenAt> unspoken) {
+  options_.push_back({name, &field, range, meaning, unspoken});
 }
 
 void OptionTable::operator()(std::string_view name, Index& field, OptionRange range,
@@ -77,8 +77,9 @@ void OptionTable::operator()(std::string_view name, Index& field, OptionRange ra
   options_.push_back({name, &field, range, meaning});
 }
 
-void OptionTable::operator()(std::string_view name, bool& field, std::string_view meaning) {
-  options_.push_back({name, &field, range::zero_to_one, meaning});
+void OptionTable::operator()(std::string_view name, bool& field, std::string_view meaning,
+                             std::optional<UnspokenAt> unspoken) {
+  options_.push_back({name, &field, range::zero_to_one, meaning, unspoken});
 }
 
 std::string OptionTable::requirement(const Option& option) const {
@@ -142,7 +143,9 @@ std::string OptionTable::text() const {
   std::vector<std::string> arguments;
   arguments.reserve(options_.size());
   for (const Option& option : options_) {
-    arguments.push_back(concat_text(option.name, "=", value_text(option)));
+    if (!option.unspoken || option.unspoken->value != option.value()) {
+      arguments.push_back(concat_text(option.name, "=", value_text(option)));
+    }
   }
   return arguments.empty() ? owner_ : owner_ + ":" + join_text(arguments, ",");
 }

@@ -83,7 +83,7 @@ class Runs(TableTest):
         self.assertAlmostEqual(float(self.predict("new.csv")[0]["prediction"]), 30.5, delta=0.01)
 
     def test_a_schedule_takes_effect_before_the_run_stops(self) -> None:
-        for name in ("cosine", "one-cycle", "plateau", "step"):
+        for name in ("cosine", "linear", "wsd", "one-cycle", "plateau", "step"):
             with self.subTest(name):
                 self.call("train --data spirals --model softmax --optimizer adam:lr=0.1 "
                           f"--schedule {name} --out {name}")

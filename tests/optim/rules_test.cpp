@@ -296,5 +296,16 @@ TEST_CASE("no eps is so small that a tiny gradient gives a step that is not fini
   }
 }
 
+TEST_CASE("without its bias correction, Adam's first step is (1 - beta1) / sqrt(1 - beta2) long") {
+  const std::string name = GENERATE("adam", "adamw");
+  const Tensor x = parameter(zeros({1}, DType::f64));
+  const auto optimizer =
+      optim::make(name + ":lr=1,beta1=0.5,beta2=0.99,eps=0,bias_correction=0", {x});
+  take_steps(*optimizer, x, full({1, 1}, 3, DType::f64));
+  CHECK_THAT(x.item(), WithinRel(-5, 1e-14));
+  CHECK_THAT(optimizer->describe(), mentions("bias_correction=0"));
+  CHECK_THAT(optim::make(name, {x})->describe(), !mentions("bias_correction"));
+}
+
 }  // namespace
 }  // namespace gradus::testing

@@ -84,6 +84,14 @@ TEST_CASE("a cut comes on time, though its length in epochs is no exact binary f
   CHECK(rates[14] == 0.25);
 }
 
+TEST_CASE("a warm-up needs no length of the run, and is named only where there is one") {
+  Run run("plateau:factor=0.5,patience=0,warmup=1", {0, 2});
+  CHECK(run.epochs(tensor({1.0, 2.0, 0.0}), 2).to_vector<double>() ==
+        Numbers{0.5, 1, 1, 1, 0.5, 0.5});
+  CHECK(run.scheduler.describe() == "plateau:factor=0.5,patience=0,threshold=0.0001,warmup=1");
+  CHECK(Run("step:2", {0, 2}).scheduler.describe() == "step:every=2,gamma=0.1");
+}
+
 TEST_CASE("plateau counts a NaN loss as no gain, and copes with negative losses") {
   Run run("plateau:factor=0.5,patience=0,threshold=0.1", usual_length);
   const Tensor losses = tensor({-1.0, -1.05, std::nan(""), -2.0, 0.0});

@@ -50,6 +50,8 @@ SCHEDULES = """
     cosine cosine:warmup=2 cosine:warmup=0.5,floor=0.1
     one-cycle one-cycle:pct_start=0.45,div_factor=10,final_div_factor=100
     plateau:patience=0 plateau:factor=0.5,patience=1,threshold=0.2 inverse inverse-sqrt
+    linear linear:floor=0.1,warmup=1 wsd wsd:decay=0.5,floor=0.1,warmup=1 constant:warmup=1.5
+    step:every=1,warmup=0.5 exponential:warmup=1 inverse-sqrt:warmup=2 inverse:warmup=0.5
 """.split()
 
 # With the defaults in which Gradus departs from PyTorch.
@@ -189,17 +191,31 @@ def lbfgs_path(text: str, problem: Tensors) -> Tensor:
 def make_scheduler(text: str, optimizer: Any, epochs: int, epoch: int) -> Any:
     """`epoch` is the number of steps in one."""
     name, o = parse(text)
+    rise = round(o.pop("warmup", 0) * epoch)
+    rest = scheduler_after(rise, name, o, optimizer, epochs, epoch)
+    if rise == 0:
+        return rest
+    warmup = lr_scheduler.LambdaLR(optimizer, lambda step: (step + 1) / rise)
+    return lr_scheduler.SequentialLR(optimizer, [warmup, rest], [rise])
+
+
+def scheduler_after(
+    rise: int, name: str, o: dict[str, float], optimizer: Any, epochs: int, epoch: int
+) -> Any:
+    """What follows `rise` steps of warm-up."""
+    left = epochs * epoch - rise
     if name == "step":
         return lr_scheduler.StepLR(optimizer, round(o["every"] * epoch), o.get("gamma", 0.1))
     if name == "exponential":
         return lr_scheduler.ExponentialLR(optimizer, o.get("gamma", 0.9) ** (1 / epoch))
     if name == "cosine":
-        rise = round(o.get("warmup", 0) * epoch)
-        fall = lr_scheduler.CosineAnnealingLR(optimizer, epochs * epoch - rise, o.get("floor", 0))
-        if rise == 0:
-            return fall
-        warmup = lr_scheduler.LambdaLR(optimizer, lambda step: (step + 1) / rise)
-        return lr_scheduler.SequentialLR(optimizer, [warmup, fall], [rise])
+        return lr_scheduler.CosineAnnealingLR(optimizer, left, o.get("floor", 0))
+    if name == "linear":
+        return lr_scheduler.LinearLR(optimizer, 1, o.get("floor", 0), left)
+    if name == "wsd":
+        fall = round(o.get("decay", 0.2) * epochs * epoch)
+        corners = [left - fall, left], [1, o.get("floor", 0)]
+        return lr_scheduler.LambdaLR(optimizer, lambda step: float(np.interp(step, *corners)))
     options: dict[str, Any] = o
     if name == "one-cycle":
         return lr_scheduler.OneCycleLR(
@@ -208,7 +224,8 @@ def make_scheduler(text: str, optimizer: Any, epochs: int, epoch: int) -> Any:
     if name == "plateau":
         return lr_scheduler.ReduceLROnPlateau(optimizer, eps=0, **options)
     power = {"constant": 0, "inverse": -1, "inverse-sqrt": -0.5}[name]
-    return lr_scheduler.LambdaLR(optimizer, lambda step: (step + 1) ** power)
+    unit = max(rise, 1)
+    return lr_scheduler.LambdaLR(optimizer, lambda step: ((rise + step + 1) / unit) ** power)
 
 
 def draw_losses(epochs: int) -> Tensor:

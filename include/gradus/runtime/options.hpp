@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -41,6 +42,12 @@ inline constexpr OptionRange up_to_one{.high = 1, .excludes_low = true, .exclude
 inline constexpr OptionRange from_one{.low = 1};
 }  // namespace range
 
+/// Marks an option that `text()` leaves out while it has this value. A checkpoint holds that text,
+/// so an option that is added later must be one of these.
+struct UnspokenAt {
+  double value;
+};
+
 /// The options of one rule, schedule or layer, bound to the fields that hold them. A struct lists
 /// them once, in `declare(auto& option)`; parsing, checks and help all come from that list.
 /// An option whose default is outside its range has to be given.
@@ -51,6 +58,7 @@ class OptionTable {
     std::variant<double*, Index*, bool*> field;
     OptionRange range;
     std::string_view meaning;
+    std::optional<UnspokenAt> unspoken = {};
 
     double value() const;
   };
@@ -63,10 +71,11 @@ class OptionTable {
     options.declare(*this);
   }
 
-  void operator()(std::string_view name, double& field, OptionRange range,
-                  std::string_view meaning);
+  void operator()(std::string_view name, double& field, OptionRange range, std::string_view meaning,
+                  std::optional<UnspokenAt> unspoken = {});
   void operator()(std::string_view name, Index& field, OptionRange range, std::string_view meaning);
-  void operator()(std::string_view name, bool& field, std::string_view meaning);
+  void operator()(std::string_view name, bool& field, std::string_view meaning,
+                  std::optional<UnspokenAt> unspoken = {});
 
   /// For a number that wraps a `double value`, as those of the update rules do.
   template <class Number>

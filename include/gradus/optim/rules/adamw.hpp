@@ -17,6 +17,7 @@ struct AdamWRule {
   Scalar eps = 1e-8;
   Scalar weight_decay = 0.01;
   bool amsgrad = false;
+  bool bias_correction = true;
 
   void declare(auto& option) {
     option("lr", lr, range::non_negative, "learning rate");
@@ -25,13 +26,14 @@ struct AdamWRule {
     option("eps", eps, Guard{range::non_negative}, "keeps the denominator above 0");
     option("weight_decay", weight_decay, range::non_negative, "decoupled weight decay");
     option("amsgrad", amsgrad, "divide by the largest v so far");
+    option("bias_correction", bias_correction, "make up for m and v starting at 0", UnspokenAt{1});
   }
 
   bool uses_last_slot() const { return amsgrad; }
 
   auto update(Step<Scalar> step) const {
-    const Scalar c1 = named("c1", 1 - pow(beta1, step.t));
-    const Scalar c2 = named("c2", 1 - pow(beta2, step.t));
+    const Scalar c1 = named("c1", bias_correction ? 1 - pow(beta1, step.t) : Scalar(1));
+    const Scalar c2 = named("c2", bias_correction ? 1 - pow(beta2, step.t) : Scalar(1));
     return [=, *this](auto& x, auto g, auto& m, auto& v, auto& v_max) {
       decay_weight(x, lr, weight_decay);
       m = beta1 * m + (1 - beta1) * g;
