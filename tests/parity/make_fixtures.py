@@ -13,6 +13,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import save_file
 
+import modern_torch
 import torch_ops
 import torch_optim
 from driver import Driver, Tensors
@@ -79,6 +80,7 @@ def main() -> None:
     for write_others in (write_rules, write_lbfgs, write_schedules):
         torch.manual_seed(0)
         write_others()
+    write("modern_torch", modern_torch.fixture())
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
+from options import parse
+
 # The options that bare values stand for, in order.
 POSITIONAL = {
     "linear": ("units", "bias"),
@@ -21,16 +23,6 @@ POSITIONAL = {
     "bottleneck": ("width", "stride"),
     "preact": ("width", "stride"),
 }
-
-
-def parse(text: str, positional: Sequence[str] = ()) -> tuple[str, dict[str, float]]:
-    """Splits `name:value,key=value,...` into the name and the options."""
-    name, _, rest = text.partition(":")
-    options = {}
-    for place, argument in enumerate(rest.split(",") if rest else []):
-        key, _, value = argument.rpartition("=")
-        options[key or positional[place]] = float(value)
-    return name, options
 
 
 def convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Conv2d:

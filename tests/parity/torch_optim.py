@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.optim import lr_scheduler
 
 from driver import Tensors
-from torch_models import parse
+from options import parse
 
 EPOCHS = 5
 STEPS_PER_EPOCH = 50
