@@ -23,7 +23,10 @@ ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
     "flatten": lambda x: x.reshape(len(x), -1),
 }
 OPTAX_RULES = ["sgd", "adam", "adamw", "rmsprop", "adagrad", "lion", "adadelta", "adamax", "nadam",
-               "radam", "adabelief"]
+               "radam", "adabelief", "lamb", "lars", "novograd", "yogi", "adan", "adafactor",
+               "rprop", "polyak"]
+CONTRIB_RULES = ["prodigy", "dog", "schedule-free-adamw", "schedule-free-sgd", "ademamix", "adopt"]
+PAPER_RULES = ["signsgd", "lpsgd", "lpsgdm", "rmsprop-variant", "sc-adagrad", "sc-rmsprop"]
 
 
 def repeated(update: Callable[..., Any], state: Any, *constants: Any) -> Work:
@@ -97,12 +100,14 @@ def paper_rule(name: str, x: Any, g: Any, v: Any, t: Any) -> tuple[Any, Any]:
 
 def optimizer_step(job: Job) -> Work:
     name = job["rule"]
-    x = jax.random.uniform(KEY, (job["size"],))
-    if name in OPTAX_RULES:
-        rule = getattr(optax, name)(1e-3)
+    x = jax.random.uniform(KEY, job["shape"])
+    if name not in PAPER_RULES:
+        library = optax if name in OPTAX_RULES else optax.contrib
+        rule = getattr(library, "polyak_sgd" if name == "polyak" else name.replace("-", "_"))(1e-3)
+        extras = {"value": 1.0} if name == "polyak" else {}
 
         def step(state: Any, g: Any) -> Any:
-            updates, slots = rule.update(g, state[1], state[0])
+            updates, slots = rule.update(g, state[1], state[0], **extras)
             return optax.apply_updates(state[0], updates), slots
 
         return repeated(step, (x, jax.tree.map(jnp.copy, rule.init(x))), x - 0.5)
@@ -112,7 +117,8 @@ def optimizer_step(job: Job) -> Work:
 
 def variants_of(job: Job) -> list[Work]:
     if job["kind"] == "rule":
-        return [optimizer_step(job)]
+        has_peer = job["rule"] in OPTAX_RULES + CONTRIB_RULES + PAPER_RULES
+        return [optimizer_step(job)] if has_peer else []
     words = job.get("words", ["none"])
     is_dense = all(word in ACTIVATIONS or word.startswith("linear") for word in words)
     return [model_work(job)] if job["kind"] in ("step", "infer") and is_dense else []

@@ -1,6 +1,7 @@
 """The PyTorch side of the benchmark. Each job is offered in every form that may be quickest."""
 
 import gzip
+import math
 import os
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,9 @@ RULES: dict[str, Any] = {
     "adamax": torch.optim.Adamax,
     "nadam": torch.optim.NAdam,
     "radam": torch.optim.RAdam,
+    "adafactor": torch.optim.Adafactor,
+    "rprop": torch.optim.Rprop,
+    "muon": torch.optim.Muon,
 }
 FUSED_RULES = {"sgd", "adam", "adamw", "adagrad"}
 
@@ -84,16 +88,23 @@ def inference(job: Job, layout: torch.memory_format) -> Work:
     return work
 
 
-def optimizer_step(job: Job) -> Work:
-    x = torch.rand(job["size"], requires_grad=True)
-    x.grad = torch.rand(job["size"]) - 0.5
-    speed_up = "fused" if job["rule"] in FUSED_RULES else "foreach"
-    step: Work = RULES[job["rule"]]([x], **{speed_up: True}).step
+def forms_of(rule: str) -> list[dict[str, bool]]:
+    if rule in ("adafactor", "rprop"):
+        return [{"foreach": True}, {"foreach": False}]
+    if rule == "muon":  # it has only one form, which iterates in bf16
+        return [{}]
+    return [{"fused" if rule in FUSED_RULES else "foreach": True}] if rule in RULES else []
+
+
+def optimizer_step(job: Job, form: dict[str, bool]) -> Work:
+    x = torch.rand(job["shape"], requires_grad=True)
+    x.grad = torch.rand(job["shape"]) - 0.5
+    step: Work = RULES[job["rule"]]([x], **form).step
     return step
 
 
 def lbfgs_step(job: Job) -> Work:
-    curvature = torch.linspace(1, 100, job["size"])
+    curvature = torch.linspace(1, 100, math.prod(job["shape"]))
 
     def work() -> None:
         x = torch.ones_like(curvature, requires_grad=True)
@@ -172,7 +183,7 @@ def variants_of(job: Job) -> list[Work]:
         prepare = training_step if job["kind"] == "step" else inference
         return [prepare(job, layout) for layout in layouts_of(job)]
     if job["kind"] == "rule":
-        return [optimizer_step(job)] if job["rule"] in RULES else []
+        return [optimizer_step(job, form) for form in forms_of(job["rule"])]
     others = {"op": op_both_ways, "lbfgs": lbfgs_step, "save": file_transfer, "load": file_transfer,
               "train": real_epoch}
     return [others[job["kind"]](job)]
