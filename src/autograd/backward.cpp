@@ -149,9 +149,17 @@ void Tensor::backward(const Tensor& gradient, bool retain_graph) const {
     throw_unless(numel() == 1, "backward: the tensor must have one element, but its shape is ",
                  shape(), "; take its sum() or mean(), or pass a gradient");
   }
+  const Tensor seed = gradient.defined() ? gradient : Array::full(shape(), 1, dtype());
+  if (const Redirection* instead = redirected_backward()) {
+    return (*instead)(*this, seed);
+  }
   const NoGrad no_grad;
-  IntoLeaves(retain_graph)
-      .run(*this, gradient.defined() ? gradient : Array::full(shape(), 1, dtype()));
+  IntoLeaves(retain_graph).run(*this, seed);
+}
+
+Redirection*& redirected_backward() {
+  thread_local Redirection* instead = nullptr;
+  return instead;
 }
 
 }  // namespace gradus

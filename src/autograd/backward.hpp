@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "autograd/gradient_sum.hpp"
@@ -58,5 +59,9 @@ Tensor constant_gradient(const Shape& shape, double value, DType dtype);
 
 // The gradient as a tensor of its own, laid out in `order`: itself if it is one, or else a copy.
 Tensor owned(const Tensor& gradient, const Dims& order);
+
+// What `Tensor::backward` does instead, on this thread. It is null but under a `HessianProduct`.
+using Redirection = std::function<void(const Tensor& output, const Tensor& seed)>;
+Redirection*& redirected_backward();
 
 }  // namespace gradus

@@ -2,6 +2,7 @@
 
 #include "gradus/formats/task.hpp"
 #include "gradus/nn/language.hpp"
+#include "gradus/optim/combined.hpp"
 #include "gradus/optim/registry.hpp"
 #include "gradus/optim/scheduler.hpp"
 #include "lab/report.hpp"
@@ -26,6 +27,14 @@ std::string entries_text(const std::vector<HelpEntry>& entries) {
   return text;
 }
 
+std::string optimizers_text() {
+  optim::Extras extras;
+  return concat_text(entries_text(optim::optimizer_help()),
+                     "A file of your own lines, as in mine.rule:lr=0.1, can stand for a name.\n",
+                     "Any optimizer also takes these options:\n",
+                     indented(OptionTable("", extras).help(), 3));
+}
+
 std::string presets_text() {
   Rows rows;
   for (const nn::Preset& preset : nn::presets()) {
@@ -45,7 +54,7 @@ struct Topic {
 std::string listing(const std::string& topic) {
   const std::vector<Topic> topics{
       {"optimizers", "Optimizers, as name:key=value,... (option, default, range, meaning)",
-       entries_text(optim::optimizer_help())},
+       optimizers_text()},
       {"schedules", "Schedules", entries_text(optim::schedule_help())},
       {"layers", "Layers, separated by spaces in a model", entries_text(nn::layer_help())},
       {"models", "Models", presets_text()},

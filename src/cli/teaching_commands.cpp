@@ -15,50 +15,97 @@
 namespace gradus::cli {
 namespace {
 
+std::string function_help() {
+  std::vector<std::string> names;
+  std::ranges::transform(lab::named_surfaces(), std::back_inserter(names), &lab::Surface::name);
+  return "A formula in x and y, or one of " + join_text(names);
+}
+
+void add_start(CLI::App& command, std::vector<double>& start) {
+  add_numbers(command, "--start", start, any_number, "Default: the surface's own, or -1.5,2")
+      ->type_name("X,Y");
+}
+
+lab::Surface starting_at(lab::Surface surface, const std::vector<double>& start) {
+  if (!start.empty()) {
+    throw_unless(start.size() == 2, "--start takes two numbers, as X,Y");
+    surface.start = {start[0], start[1]};
+  }
+  return surface;
+}
+
+// It fails now, and not after the work.
+void check_page(const std::string& option, const std::string& path) {
+  as_wrong_call([&] {
+    throw_unless(path.ends_with(".html"), option, " must name a file that ends in .html");
+  });
+  throw_unless(!lab::is_report_of_a_run(path), "'", path,
+               "' is the report of a run; choose another ", option);
+  const AtomicFile never_committed(path);
+}
+
 struct Explain {
   explicit Explain(CLI::App& command) {
     command.add_option("optimizer", optimizers, "One rule, or two")->required();
-    add_number<double>(command, "--theta", theta, any_number,
-                       "The parameter's first value (default 1)");
-    add_numbers(command, "--gradients", gradients, any_number,
-                "One for each step (default 0.5,-0.2,0.1)");
+    add_numbers(command, "--theta", exercise.theta, any_number,
+                "The parameter's first value (default 1), or one for each element");
+    add_numbers(command, "--gradients", exercise.gradients, any_number,
+                "One for each step and element (default 0.5,-0.2,0.1)");
+    add_numbers(command, "--shape", shape, counts,
+                "Of the parameter (default: one number, or 2,3 for a rule on whole tensors)");
+    command.add_option("--function", function, function_help());
+    add_start(command, start);
+    add_number<Index>(command, "--steps", exercise.steps, counts,
+                      "The gradients repeat to fill them");
+    command.add_option("--plot", plot, "A page to write, with a chart of each line")
+        ->type_name("FILE.html");
     command.add_flag("--json", json, "Print JSON");
   }
 
-  void execute() const {
+  void execute() {
+    if (!plot.empty()) {
+      check_page("--plot", plot);
+    }
     std::vector<lab::Explanation> rules;
     as_wrong_call([&] {
       throw_unless(optimizers.size() <= 2, "explain takes one rule or two, but got ",
                    join_text(optimizers, " "));
+      exercise.shape = Shape(shape);
+      if (!function.empty() || !start.empty()) {
+        exercise.surface = starting_at(
+            function.empty() ? lab::named_surfaces()[0] : lab::find_surface(function), start);
+      }
+      exercise = lab::exercise_for(optimizers, exercise);
       for (const std::string& optimizer : optimizers) {
-        rules.push_back(lab::explain(optimizer, theta,
-                                     gradients.empty() ? std::vector{0.5, -0.2, 0.1} : gradients));
+        rules.push_back(lab::explain(optimizer, exercise));
       }
     });
-    std::cout << (json ? lab::explanation_json(rules) : lab::explanation_text(rules));
+    if (!plot.empty()) {
+      lab::write_explanation_page(plot, rules);
+    }
+    if (json) {
+      std::cout << lab::explanation_json(rules);
+    } else {
+      std::cout << (plot.empty() ? lab::explanation_text(rules) : "Page: " + plot + "\n");
+    }
   }
 
   std::vector<std::string> optimizers;
-  double theta = 1;
-  std::vector<double> gradients;
+  lab::Exercise exercise;
+  std::vector<Index> shape;
+  std::string function;
+  std::vector<double> start;
+  std::string plot;
   bool json = false;
 };
 
 struct Surface {
   explicit Surface(CLI::App& command) {
-    std::vector<std::string> names;
-    for (const lab::Surface& surface : lab::named_surfaces()) {
-      names.push_back(surface.name);
-    }
-    command
-        .add_option("function,--function", function,
-                    "A formula in x and y, or one of " + join_text(names))
-        ->required();
+    command.add_option("function,--function", function, function_help())->required();
     command.add_option("--optimizers", race.optimizers,
                        "Default: " + join_text(race.optimizers, " "));
     command.add_option("--out", out, "The page to write (default surface.html)");
-    add_numbers(command, "--start", start, any_number, "Default: the surface's own, or -1.5,2")
-        ->type_name("X,Y");
+    add_start(command, start);
     add_number<Index>(command, "--steps", race.steps,
                       {.low = 1, .high = lab::Race::most_steps, .excludes_high = false},
                       "Default 200");
@@ -70,11 +117,7 @@ struct Surface {
   }
 
   void choose_surface() {
-    race.surface = lab::find_surface(function);
-    if (!start.empty()) {
-      throw_unless(start.size() == 2, "--start takes two numbers, as X,Y");
-      race.surface.start = {start[0], start[1]};
-    }
+    race.surface = starting_at(lab::find_surface(function), start);
     if (!view.empty()) {
       throw_unless(view.size() == 4, "--view takes four numbers, as LEFT,RIGHT,BOTTOM,TOP");
       race.surface.view = {{view[0], view[2]}, {view[1], view[3]}};
@@ -83,13 +126,10 @@ struct Surface {
 
   void execute() {
     as_wrong_call([&] {
-      throw_unless(out.ends_with(".html"), "--out must name a file that ends in .html");
       choose_surface();
       race.check();
     });
-    throw_unless(!lab::is_report_of_a_run(out), "'", out,
-                 "' is the report of a run; choose another --out");
-    const AtomicFile never_committed(out);  // fails now, and not after the race
+    check_page("--out", out);
     const lab::RaceResult result = lab::run_race(race);
     lab::write_race_page(out, result);
     std::cout << lab::race_summary(result) << "\nPage: " << out << '\n';
@@ -196,7 +236,7 @@ struct List {
 }  // namespace
 
 void add_teaching_commands(CLI::App& app) {
-  add_command<Explain>(app, "explain", "Show a rule's arithmetic on one parameter, step by step");
+  add_command<Explain>(app, "explain", "Show a rule's arithmetic, step by step");
   add_command<Surface>(app, "surface", "Race optimizers on a function of two variables");
   add_command<Check>(app, "check", "Find the first step and state slot at which two rules differ");
   add_command<Regret>(app, "regret", "Measure the regret of rules in online softmax regression");

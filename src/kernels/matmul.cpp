@@ -68,6 +68,30 @@ void Matmul<T>::run() const {
                             });
 }
 
+// A task computes one panel of columns from the diagonal down, and mirrors it. Long and short
+// panels alternate, so that threads get equal shares.
+template <class T>
+template <Isa>
+void SymmetricProduct<T>::run() const {
+  const Index panels = pieces_in(size, panel_width<T>);
+  const Resources resources;
+  resources.parallel_for(
+      panels, size * depth * panel_width<T> / 2 / products_per_cost, [&](Index task) {
+        const Index first = (task % 2 == 0 ? task / 2 : panels - 1 - task / 2) * panel_width<T>;
+        const Index width = std::min(panel_width<T>, size - first);
+        const Operand<T, Stride> rows{
+            a.data + first * a.row_stride, {a.row_stride}, {a.column_stride}};
+        const StridedMatrix<T> columns{b.data + first * b.column_stride, b.row_stride,
+                                       b.column_stride};
+        T* corner = out + first * size + first;
+        multiply_band(rows, {0, size - first}, {0, depth}, columns, {0, width},
+                      Output<T>{corner, size}, resources);
+        if (first + width < size) {
+          transpose(corner + width * size, size, size - first - width, width, corner + width, size);
+        }
+      });
+}
+
 template <class T>
 template <Isa>
 void Transpose<T>::run() const {
@@ -75,6 +99,7 @@ void Transpose<T>::run() const {
 }
 
 GRADUS_EMIT_FOR_FLOATS(Matmul);
+GRADUS_EMIT_FOR_FLOATS(SymmetricProduct);
 GRADUS_EMIT_FOR_FLOATS(Transpose);
 
 }  // namespace gradus::kernels

@@ -28,6 +28,17 @@ struct Matmul {
   void run() const;
 };
 
+// out[size, size] = a[size, depth] b[depth, size], where that is known to be symmetric.
+template <class T>
+struct SymmetricProduct {
+  Index size, depth;
+  StridedMatrix<T> a, b;
+  T* out;
+
+  template <Isa>
+  void run() const;
+};
+
 // out[c][r] = in[r][c], for one block. Each stride is that between rows.
 template <class T>
 struct Transpose {

@@ -5,6 +5,7 @@ kernel_sources = files(
   'arithmetic.cpp',
   'batch_norm.cpp',
   'convert.cpp',
+  'decompositions.cpp',
   'dropout.cpp',
   'functions.cpp',
   'layer_norm.cpp',

@@ -126,7 +126,7 @@ Task load_task_for(const Recipe& recipe, const std::string& name_or_path, DataOp
 }
 
 void Recipe::check(const std::string& optimizer) const {
-  const auto rule = optim::make(optimizer.empty() ? "adam" : optimizer, {zeros({1})}, {1, 1});
+  const auto rule = optim::make_sample(optimizer.empty() ? "adam" : optimizer);
   const optim::Scheduler scheduler(*rule, schedule.empty() ? "constant" : schedule, {1, 1});
   if (!model.empty()) {
     nn::check_words(model);

@@ -1,7 +1,6 @@
 #include "lab/training_plan.hpp"
 
 #include "gradus/nn/language.hpp"
-#include "gradus/optim/lbfgs.hpp"
 #include "lab/format_1.hpp"
 #include "optim/schedules.hpp"
 
@@ -69,34 +68,32 @@ void wait_for_schedule(Setup& setup) {
   fit.patience += static_cast<Index>(std::min(wait, static_cast<double>(fit.epochs)));
 }
 
-// L-BFGS learns the curvature from differences of gradients, so each must be of the same function:
-// the loss of all rows. A step is then an epoch, and has 20 iterations of its own.
-void suit_lbfgs(TrainingPlan& plan) {
-  constexpr Index rows_at_a_time = 1024;
-  const Spec spec = Spec::parse(plan.optimizer);
-  constexpr std::size_t options_before_the_search = 6;
-  const bool names_search = spec.arguments.size() > options_before_the_search ||
-                            plan.optimizer.find("strong_wolfe") != std::string::npos;
-  if (!names_search) {
-    plan.optimizer += spec.arguments.empty() ? ":strong_wolfe=1" : ",strong_wolfe=1";
-  }
-  FitOptions& fit = plan.setup.fit;
-  if (!plan.setup.recipe.batch_size) {
-    fit.batch_size = plan.setup.train.size();
-    fit.micro_batches = std::max(fit.micro_batches, pieces_in(fit.batch_size, rows_at_a_time));
-  }
-  fit.epochs = 100;
-  fit.patience = 5;
+}  // namespace
+
+optim::Suggestions suggestions_for(const Setup& setup) {
+  return {{"strong_wolfe", setup.recipe.coding != Coding::format_1}};
 }
 
-}  // namespace
+// Such a rule compares one gradient with the next, so each must be of the same function.
+FitOptions fit_options_for(const Setup& setup, const optim::Traits& traits) {
+  constexpr Index rows_at_a_time = 1024;
+  FitOptions fit = setup.fit;
+  if (traits.wants_full_batch && !setup.recipe.batch_size &&
+      setup.recipe.coding != Coding::format_1) {
+    fit.batch_size = setup.train.size();
+    fit.micro_batches = std::max(fit.micro_batches, pieces_in(fit.batch_size, rows_at_a_time));
+  }
+  return fit;
+}
 
 TrainingPlan plan_training(const Task& task, const TrainingRun& run) {
   Recipe recipe = recipe_of(run);
   const bool has_old_defaults = recipe.coding == Coding::format_1;
-  const bool is_lbfgs = !has_old_defaults && !run.optimizer.empty() &&
-                        Spec::parse(run.optimizer).name == optim::LbfgsOptions::name;
-  if (is_lbfgs && recipe.model.empty() && recipe.init.empty() && can_code_anew(task)) {
+  const optim::Traits traits = has_old_defaults || run.optimizer.empty()
+                                   ? optim::Traits()
+                                   : optim::make_sample(run.optimizer)->traits();
+  if (traits.wants_full_batch && recipe.model.empty() && recipe.init.empty() &&
+      can_code_anew(task)) {
     recipe.model = "mlp";  // dropout would give it another function at each evaluation
   }
   const bool keeps_best = run.patience || !recipe.epochs;
@@ -118,8 +115,10 @@ TrainingPlan plan_training(const Task& task, const TrainingRun& run) {
     setup.fit.batch_size = pieces_in(rows, pieces_in(rows, setup.fit.batch_size));
   }
   stop_early(setup);
-  if (is_lbfgs) {
-    suit_lbfgs(plan);
+  if (traits.wants_full_batch) {  // a step is an epoch, but with a closure it has many iterations
+    setup.fit = fit_options_for(setup, traits);
+    setup.fit.epochs = traits.needs_closure ? 100 : most_epochs;
+    setup.fit.patience = traits.needs_closure ? 5 : 50;
   }
   if (!has_old_defaults) {
     wait_for_schedule(setup);

@@ -105,7 +105,7 @@ Rows scores_of(const TrainingOutcome& outcome) {
 
 void TrainingRun::check() const {
   recipe.check(optimizer);
-  instruments.check(optimizer.empty() ? "adam" : optimizer);
+  instruments.check();
   throw_unless(!resume || !out.empty(), "--resume needs the run's folder, as --out");
   throw_unless(recipe.validation != 0.0 || (recipe.epochs && !patience),
                "stopping early needs validation rows; give a --validation above 0, or --epochs and "
@@ -118,7 +118,7 @@ TrainingOutcome run_training(const Task& task, const TrainingRun& run, Observer&
   Setup& setup = plan.setup;
   Rows facts = setup.facts();
   nn::Sequential model = setup.make_model(run.recipe.seed);
-  const auto optimizer = optim::make(plan.optimizer, model.parameters(), setup.length());
+  const auto optimizer = optim::make(plan.optimizer, model, setup.length(), suggestions_for(setup));
   if (run.replicas != nullptr && !run.replicas->is_first()) {
     setup.fit.on_step = [&](const StepReport& /*step*/) { return !observer.wants_to_stop(); };
     return {.fit = fit(model, *optimizer, setup.train, setup.fit)};

@@ -14,6 +14,7 @@
 #include "gradus/ops/matmul.hpp"
 #include "nn/next_layers.hpp"
 #include "nn/sides_text.hpp"
+#include "ops/batch_statistics.hpp"
 #include "ops/fused.hpp"
 #include "ops/images.hpp"
 
@@ -148,7 +149,7 @@ BatchNormOptions BatchNorm::options() const {
 }
 
 Tensor BatchNorm::counted(Tensor y) const {
-  if (options().training) {
+  if (options().training && !ops::StatisticsMomentum::imposed()) {
     num_batches_tracked += 1;
   }
   return y;

@@ -11,6 +11,7 @@
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/math.hpp"
 #include "kernels/layer_norm.hpp"
+#include "ops/batch_statistics.hpp"
 #include "ops/dtypes.hpp"
 #include "ops/layout.hpp"
 #include "ops/normalization.hpp"
@@ -162,9 +163,11 @@ PreparedBatchNorm prepare_batch_norm(const Tensor& input, const BatchNormTensors
   if (options.training) {
     find_channel_moments(x.array(), mean.array(), variance.array());
     const auto rows = static_cast<double>(x.shape().without(1).product());
-    tensors.running_mean += options.momentum * (mean - tensors.running_mean);
-    tensors.running_var +=
-        options.momentum * (variance * (rows / (rows - 1)) - tensors.running_var);
+    if (const double momentum = StatisticsMomentum::imposed().value_or(options.momentum);
+        momentum != 0) {
+      tensors.running_mean += momentum * (mean - tensors.running_mean);
+      tensors.running_var += momentum * (variance * (rows / (rows - 1)) - tensors.running_var);
+    }
   }
   return {{above_zero(options.eps, DType::f32), options.training}, x, mean, variance};
 }

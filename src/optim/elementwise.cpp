@@ -87,7 +87,7 @@ void ElementwiseOptimizer::add_rule(const std::vector<Tensor>& parameters,
 void ElementwiseOptimizer::add_group(const std::vector<Tensor>& parameters,
                                      std::string_view changes) {
   std::unique_ptr<Rule> rule = rules_.front()->clone();
-  rule->options().assign(changes.empty() ? Spec{} : Spec::parse(concat_text("group:", changes)));
+  rule->options().assign(group_changes(changes));
   add_rule(parameters, std::move(rule));
 }
 
@@ -96,7 +96,40 @@ std::string ElementwiseOptimizer::describe(std::size_t group) const {
   return rules_[group]->options().text();
 }
 
+std::vector<Slot> ElementwiseOptimizer::slots_of(std::size_t parameter) const {
+  const std::vector<Array>& kept = states_[parameter].slots;
+  std::vector<Slot> slots;
+  for (const char* name : rule_of(parameter).slots()) {
+    slots.push_back({name, kept.empty() ? Tensor() : Tensor(kept[slots.size()])});
+  }
+  return slots;
+}
+
+double ElementwiseOptimizer::lp_norm(std::size_t parameter) const {
+  return rule_of(parameter).lp_norm(std::max<Index>(steps_taken(), 1));
+}
+
+// The kernel takes the step. The trace only looks on, in f64.
+void ElementwiseOptimizer::explain(Followed& element) const {
+  const std::optional<std::size_t> i = place_of(element.parameter);
+  if (!i || !element.parameter.grad().defined()) {
+    return;
+  }
+  std::vector<double> state;
+  for (const Slot& slot : slots_of(*i)) {
+    state.push_back(slot.values.defined() ? element.of(slot.values) : 0);
+  }
+  element.t = states_[*i].t + 1;
+  double x = element.of(element.parameter);
+  const Trace lines = rule_of(*i).trace(lr(group_of(*i)), {element.t, steps_taken() + 1}, x,
+                                        element.of(element.parameter.grad()), state);
+  std::ranges::copy(lines, std::back_inserter(element.lines));
+}
+
 void ElementwiseOptimizer::update() {
+  for (const auto& element : followed()) {
+    explain(*element);
+  }
   pool::Vector<Update> updates;
   updates.reserve(parameters().size());
 

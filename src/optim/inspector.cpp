@@ -2,7 +2,6 @@
 
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/math.hpp"
-#include "gradus/optim/explained_step.hpp"
 #include "gradus/runtime/random.hpp"
 #include "optim/sum_of_squares.hpp"
 
@@ -32,18 +31,6 @@ std::vector<double> sample(const Array& array, const Array& layout) {
     }
   });
   return picked;
-}
-
-// An l_p rule's p and rho are lines of its trace, and the same for every element.
-void read_lp_norm(const Rule& rule, Step<Index> step, LayerRecord& record) {
-  const std::vector<double> state(rule.slots().size());
-  for (const TraceLine& line : explain_step(rule, record.lr, step, 0, 0, state).lines) {
-    if (line.name == "p") {
-      record.p = line.value;
-    } else if (line.name == "rho" && !std::isnan(record.p)) {
-      record.rho = line.value;
-    }
-  }
 }
 
 }  // namespace
@@ -126,17 +113,18 @@ LayerRecord Inspector::measure(const Layer& layer) const {
     rates.add(changes[i] / layer.gradients[i]);
   }
 
-  if (const auto* elementwise = dynamic_cast<const ElementwiseOptimizer*>(&optimizer_)) {
-    const Rule& rule = elementwise->rule_of(layer.index);
-    const ElementwiseOptimizer::State& state = elementwise->state_of(layer.index);
-    for (std::size_t slot = 0; slot < state.slots.size(); ++slot) {
-      Histogram& histogram = record.histograms.emplace_back(Histogram{rule.slots()[slot]});
-      for (const double value : sample(state.slots[slot], layer.weights)) {
+  for (const auto& [name, values] : optimizer_.slots_of(layer.index)) {
+    if (values.defined()) {
+      const Array& layout =
+          values.shape() == layer.weights.shape() ? layer.weights : values.array().dense();
+      Histogram& histogram = record.histograms.emplace_back(Histogram{name});
+      for (const double value : sample(values.array(), layout)) {
         histogram.add(value);
       }
     }
-    read_lp_norm(rule, {state.t, record.step}, record);
   }
+  record.p = optimizer_.lp_norm(layer.index);
+  record.rho = (record.p - 2) / (record.p - 1);
   return record;
 }
 

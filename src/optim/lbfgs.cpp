@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "gradus/ops/arithmetic.hpp"
-#include "gradus/ops/math.hpp"
 #include "gradus/optim/parameters.hpp"
 #include "optim/line_search.hpp"
 
@@ -12,12 +10,12 @@ namespace {
 
 constexpr double least_curvature = 1e-10;
 
-double dot(const Tensor& a, const Tensor& b) {
-  return (a * b).sum().item();
-}
+// A longer history would bury the explanation, which then gives the two loops one line.
+constexpr std::size_t most_explained_pairs = 5;
 
-double largest(const Tensor& values) {
-  return abs(values).max().item();
+double largest(const Value& values) {
+  const Tensor all = values.tensor();
+  return std::max(all.max().item(), -all.min().item());
 }
 
 }  // namespace
@@ -27,8 +25,8 @@ Lbfgs::Lbfgs(const std::vector<Tensor>& parameters, const Options& options) : op
   add_parameters(parameters, options.lr);
 }
 
-void Lbfgs::add_group(const std::vector<Tensor>& /*parameters*/, std::string_view /*changes*/) {
-  throw_error("lbfgs: it treats all parameters as one vector, so it has one group");
+void Lbfgs::add_group(const std::vector<Tensor>& parameters, std::string_view /*changes*/) {
+  add_parameters(parameters, options_.lr);  // throws, as it has one group
 }
 
 std::string Lbfgs::describe(std::size_t /*group*/) const {
@@ -36,39 +34,51 @@ std::string Lbfgs::describe(std::size_t /*group*/) const {
   return OptionTable(Options::name, options).text();
 }
 
-void Lbfgs::update() {
-  throw_error("lbfgs: it evaluates the loss several times a step, so call step(closure)");
-}
-
 // Only a pair along which the loss curves upwards keeps the Hessian's estimate positive definite.
-void Lbfgs::remember(const Tensor& gradient) {
-  const Change change{last_move_, gradient - last_gradient_};
-  if (dot(change.s, change.y) > least_curvature) {
+void Lbfgs::remember(const Value& g, const Worksheet& sheet) {
+  const Value s = named("s", sheet.variable("last_move", Value(last_move_)));
+  const Value y = named("y", g - sheet.variable("last_g", Value(last_gradient_)));
+  if (const Value curvature = named("curvature", dot(s, y)); curvature > least_curvature) {
     if (std::ssize(history_) >= options_.history_size) {
       history_.erase(history_.begin());
     }
-    history_.push_back(change);
+    history_.push_back({last_move_, y.tensor(), curvature.value});
   }
 }
 
-// The two-loop recursion: minus the estimated inverse Hessian, times the gradient.
-Tensor Lbfgs::direction(const Tensor& gradient) const {
-  Tensor d = -gradient;
-  if (history_.empty()) {
-    return d;
+// Minus the estimated inverse Hessian, times the gradient. Pair 1 is the oldest.
+Value Lbfgs::two_loops(const Value& g, const Worksheet& sheet) const {
+  struct Pair {
+    Value s, y, curvature, share;
+  };
+  std::vector<Pair> pairs;
+  pairs.reserve(history_.size());
+  for (const auto& [s, y, curvature] : history_) {
+    const auto variable = [&](const char* name, const Value& value) {
+      return sheet.variable(concat_text(name, pairs.size() + 1), value);
+    };
+    pairs.push_back({variable("s", Value(s)), variable("y", Value(y)),
+                     variable("curvature", curvature), variable("share", 0)});
   }
-  std::vector<double> curvatures(history_.size());
-  std::vector<double> shares(history_.size());
-  for (std::size_t i = history_.size(); i-- > 0;) {
-    curvatures[i] = dot(history_[i].s, history_[i].y);
-    shares[i] = dot(history_[i].s, d) / curvatures[i];
-    d -= shares[i] * history_[i].y;
+  Value q = named("q", -g);
+  for (auto pair = pairs.rbegin(); pair != pairs.rend(); ++pair) {
+    pair->share = dot(pair->s, q) / pair->curvature;
+    q = q - pair->share * pair->y;
   }
-  d *= curvatures.back() / dot(history_.back().y, history_.back().y);
-  for (std::size_t i = 0; i < history_.size(); ++i) {
-    d += (shares[i] - dot(history_[i].y, d) / curvatures[i]) * history_[i].s;
+  if (!pairs.empty()) {
+    q = q * pairs.back().curvature / dot(pairs.back().y, pairs.back().y);
   }
-  return d;
+  for (const auto& [s, y, curvature, share] : pairs) {
+    q = q + (share - dot(y, q) / curvature) * s;
+  }
+  return q;
+}
+
+Value Lbfgs::direction(const Value& g, const Worksheet& sheet) const {
+  if (history_.size() <= most_explained_pairs) {
+    return two_loops(g, sheet);
+  }
+  return two_loops(Value(g.tensor()), {}).as_result_of("two_loops", {g});
 }
 
 Tensor Lbfgs::update_with(const Closure& closure) {
@@ -78,44 +88,50 @@ Tensor Lbfgs::update_with(const Closure& closure) {
       options_.max_eval > 0 ? options_.max_eval : options_.max_iter * 5 / 4;
   Index evaluations = 1;
 
-  for (Index iteration = 1; largest(here.gradient) > options_.tolerance_grad; ++iteration) {
+  const Worksheet sheet(*this, parameters());
+  const Value lr = sheet.variable("lr", this->lr());
+  Value x = sheet.variable("x", Value(parameters_to_vector(parameters())));
+  Value g = sheet.variable("g", Value(here.gradient));
+  for (Index iteration = 1; largest(g) > options_.tolerance_grad; ++iteration) {
     const bool is_first = !last_move_.defined();
     if (!is_first) {
-      remember(here.gradient);
+      remember(g, sheet);
     }
-    const Tensor d = direction(here.gradient);
+    const Value d = named("d", direction(g, sheet));
     // With no curvature to go by, the first move is a cautious one.
-    const double t = is_first ? lr() * std::min(1.0, 1 / abs(here.gradient).sum().item()) : lr();
+    Value length = named("length", is_first ? lr * min(1, 1 / sum(abs(g))) : lr);
+    const LinePoint start{0, here.loss, dot(g, d).value, here.gradient};
     last_gradient_ = here.gradient;
-    last_move_ = t * d;
-    const LinePoint start{0, here.loss, dot(here.gradient, d), here.gradient};
+    last_move_ = (length * d).tensor();
     if (start.slope > -options_.tolerance_change) {
       break;
     }
 
-    const Tensor origin = parameters_to_vector(parameters());
     const auto evaluate = [&](double distance) {
-      vector_to_parameters(origin + distance * d, parameters());
+      vector_to_parameters((x + distance * d).tensor(), parameters());
       ++evaluations;
       const double loss = closure().item();
       const Tensor gradient = gradients_to_vector(parameters());
-      return LinePoint{distance, loss, dot(gradient, d), gradient};
+      return LinePoint{distance, loss, dot(Value(gradient), d).value, gradient};
     };
     const bool is_last = iteration == options_.max_iter;
     if (options_.strong_wolfe) {
       here = strong_wolfe_search(
-          evaluate, start, t,
+          evaluate, start, length.value,
           {most_evaluations - evaluations, options_.tolerance_change / largest(d)});
-      last_move_ = here.t * d;
+      length = Value(here.t).as_result_of("line_search", {x, d, length});
+      last_move_ = (length * d).tensor();
     } else if (!is_last) {
-      here = evaluate(t);
+      here = evaluate(length.value);
     }
-    vector_to_parameters(origin + last_move_, parameters());
-    const bool stalled = largest(last_move_) <= options_.tolerance_change ||
+    x = x + length * d;
+    vector_to_parameters(x.tensor(), parameters());
+    const bool stalled = largest(Value(last_move_)) <= options_.tolerance_change ||
                          std::abs(here.loss - start.loss) < options_.tolerance_change;
     if (is_last || stalled || evaluations >= most_evaluations) {
       break;
     }
+    g = Value(here.gradient).as_result_of("gradient_at", {x});
   }
   return first_loss;
 }
@@ -144,6 +160,9 @@ void Lbfgs::load_rule_state(const TensorMap& state) {
   }
   copy_tensors("the saved state is not that of this optimizer", state, loaded.rule_state());
   history_ = loaded.history_;
+  for (auto& [s, y, curvature] : history_) {
+    curvature = dot(Value(s), Value(y)).value;
+  }
   last_move_ = loaded.last_move_;
   last_gradient_ = loaded.last_gradient_;
 }

@@ -3,10 +3,25 @@ core_sources += files(
   'inspector.cpp',
   'lbfgs.cpp',
   'line_search.cpp',
+  'matrices.cpp',
   'optimizer.cpp',
   'parameters.cpp',
-  'registry.cpp',
+  'pass.cpp',
   'rules.cpp',
+  'tensor_optimizer.cpp',
+  'tensor_step.cpp',
+  'value.cpp',
+  'value_arithmetic.cpp',
+)
+bookkeeping_sources += files(
+  'combined.cpp',
+  'explained_step.cpp',
+  'expression.cpp',
+  'hessian_product.cpp',
+  'objective.cpp',
+  'registry.cpp',
+  'scheduler.cpp',
+  'text_rule.cpp',
+  'traced.cpp',
   'watch.cpp',
 )
-bookkeeping_sources += files('explained_step.cpp', 'scheduler.cpp', 'traced.cpp')

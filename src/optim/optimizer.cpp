@@ -14,10 +14,44 @@ double checked_rate(std::string_view name, double value) {
   return value;
 }
 
+bool has_same_bits(const Tensor& a, const Tensor& b) {
+  const Array first = a.array().contiguous();
+  const Array second = b.array().contiguous();
+  return a.dtype() == b.dtype() &&
+         std::equal(first.data(), first.data() + a.numel() * byte_size(a.dtype()), second.data());
+}
+
+std::string trained_key(std::size_t parameter) {
+  return concat_text(parameter, ".trained");
+}
+
+std::string averaged_key(std::size_t parameter) {
+  return concat_text(parameter, ".averaged");
+}
+
 }  // namespace
+
+double element_at(const Array& values, Index position) {
+  Index offset = 0;
+  for (Index axis = values.dim() - 1; axis >= 0; --axis) {
+    offset += position % values.shape()[axis] * values.strides()[axis];
+    position /= values.shape()[axis];
+  }
+  return Tensor(values.view({}, {}, offset)).item();
+}
+
+Spec Optimizer::group_changes(std::string_view changes) {
+  throw_unless(changes.find(':') == std::string_view::npos, "add_group: '", changes,
+               "' names a rule; for groups with different rules, use optim::Combined");
+  return changes.empty() ? Spec{} : Spec::parse(concat_text("group:", changes));
+}
 
 void Optimizer::add_parameters(const std::vector<Tensor>& parameters, double lr) {
   throw_unless(!parameters.empty(), "optimizer: there are no parameters to train");
+  if (group_count() > 0 && traits().has_one_group) {
+    throw_error(Spec::parse(describe()).name,
+                ": it treats all parameters as one vector, so it has one group");
+  }
   std::set<const Array*> earlier;
   for (const Tensor& parameter : parameters_) {
     earlier.insert(&parameter.array());
@@ -56,14 +90,50 @@ void Optimizer::zero_grad() {
 }
 
 void Optimizer::step() {
+  if (traits().needs_closure) {
+    throw_error(describe(), ": it needs the loss itself, so call step(closure)");
+  }
+  train();
   update();
-  ++steps_taken_;
+  end_step();
 }
 
 Tensor Optimizer::step(const Closure& closure) {
+  train();
   Tensor loss = update_with(closure);
-  ++steps_taken_;
+  end_step();
   return loss;
+}
+
+void Optimizer::end_step() {
+  ++steps_taken_;
+  followed_.clear();
+}
+
+bool Optimizer::eval() {
+  train();
+  const std::vector<Tensor> averages = averaged_weights();
+  for (std::size_t i = 0; i < averages.size(); ++i) {
+    if (averages[i].defined()) {
+      const Array& weights = parameters_[i].array();
+      set_aside_.emplace(trained_key(i), weights.clone());
+      weights.copy_from(averages[i].array());
+      weights.mark_changed();
+      set_aside_.emplace(averaged_key(i), weights.clone());
+    }
+  }
+  return !set_aside_.empty();
+}
+
+void Optimizer::train() {
+  for (std::size_t i = 0; !set_aside_.empty() && i < parameters_.size(); ++i) {
+    const auto averaged = set_aside_.find(averaged_key(i));
+    if (averaged != set_aside_.end() && has_same_bits(parameters_[i], averaged->second)) {
+      parameters_[i].array().copy_from(set_aside_.at(trained_key(i)).array());
+      parameters_[i].array().mark_changed();
+    }
+  }
+  set_aside_.clear();
 }
 
 Tensor Optimizer::update_with(const Closure& closure) {
@@ -100,6 +170,7 @@ TensorMap Optimizer::own_state() const {
 TensorMap Optimizer::state_dict() const {
   TensorMap state = with_prefix("own.", own_state());
   state.merge(with_prefix("rule.", rule_state()));
+  state.merge(with_prefix("eval.", set_aside_));
   return state;
 }
 
@@ -114,7 +185,18 @@ void Optimizer::load_state_dict(const TensorMap& state) {
   const auto steps = own.at("steps").item<Index>();
   throw_unless(steps >= 0, "the saved count of steps cannot be negative, but it is ", steps);
 
+  const TensorMap saved_aside = under_prefix("eval.", state);
+  TensorMap aside;
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    if (saved_aside.contains(trained_key(i))) {
+      aside.emplace(trained_key(i), Array::empty_like(parameters_[i].array()));
+      aside.emplace(averaged_key(i), Array::empty_like(parameters_[i].array()));
+    }
+  }
+  copy_tensors("the saved state is not that of this optimizer", saved_aside, aside);
+
   load_rule_state(under_prefix("rule.", state));
+  set_aside_ = std::move(aside);
   base_lrs_ = lrs;
   lr_factor_ = factor;
   steps_taken_ = steps;

@@ -8,6 +8,7 @@
 #include "gradus/ops/create.hpp"
 #include "gradus/ops/join.hpp"
 #include "gradus/ops/math.hpp"
+#include "gradus/optim/hessian_product.hpp"
 #include "gradus/runtime/memory.hpp"
 #include "optim/sum_of_squares.hpp"
 
@@ -25,8 +26,11 @@ pool::Vector<Tensor> distinct(const std::vector<Tensor>& parameters) {
   return found;
 }
 
-pool::Vector<Tensor> gradients_of(const std::vector<Tensor>& parameters) {
+pool::Vector<Tensor> gradients_to_clip(const std::vector<Tensor>& parameters) {
   pool::Vector<Tensor> gradients;
+  if (HessianProduct::is_under_way()) {
+    return gradients;  // they are not gradients, and a clipped product would be a wrong one
+  }
   for (const Tensor& parameter : distinct(parameters)) {
     if (parameter.grad().defined()) {
       gradients.push_back(parameter.grad());
@@ -56,7 +60,7 @@ double joint_norm(const pool::Vector<Tensor>& gradients) {
 double clip_grad_norm(const std::vector<Tensor>& parameters, double max_norm) {
   throw_unless(max_norm > 0, "clip_grad_norm: the norm must be positive, but it is ", max_norm);
   constexpr double margin = 1e-6;  // as in PyTorch
-  const pool::Vector<Tensor> gradients = gradients_of(parameters);
+  const pool::Vector<Tensor> gradients = gradients_to_clip(parameters);
   const double norm = joint_norm(gradients);
   if (std::isfinite(norm) && norm + margin > max_norm) {
     const double factor = max_norm / (norm + margin);
@@ -73,7 +77,7 @@ double clip_grad_norm(const std::vector<Tensor>& parameters, double max_norm) {
 
 void clip_grad_value(const std::vector<Tensor>& parameters, double limit) {
   throw_unless(limit > 0, "clip_grad_value: the limit must be positive, but it is ", limit);
-  for (const Tensor& gradient : gradients_of(parameters)) {
+  for (const Tensor& gradient : gradients_to_clip(parameters)) {
     gradient.clamp_(-limit, limit);
   }
 }

@@ -1,58 +1,114 @@
 #include "gradus/optim/registry.hpp"
 
+#include "gradus/nn/layers.hpp"
+#include "gradus/ops/create.hpp"
+#include "gradus/optim/combined.hpp"
 #include "gradus/optim/lbfgs.hpp"
 #include "gradus/optim/rules.hpp"
+#include "gradus/optim/text_rule.hpp"
 
 namespace gradus::optim {
 namespace {
 
-struct Entry {
-  std::string name;
-  std::string summary;
-  std::shared_ptr<Rule> defaults;  // null for L-BFGS, which is not element-wise
-};
+using detail::Factory;
 
-template <template <class> class... Definitions>
-std::vector<Entry> entries_of() {
-  using Scalar = Real<double>;
-  return {
-      {Definitions<Scalar>::name, Definitions<Scalar>::summary, compile_rule<Definitions>({})}...,
-      {LbfgsOptions::name, LbfgsOptions::summary, nullptr}};
+template <class... Made>
+std::vector<Factory> factories_of() {
+  return {detail::factory_of<Made>()...};
 }
 
-std::vector<Entry>& registry() {
-  static std::vector<Entry> entries =
-      entries_of<SgdRule, AdamRule, RmsPropRule, AdagradRule, RmsPropVariantRule, ScAdagradRule,
-                 ScRmsPropRule, LpsgdRule, LpsgdmRule, AdamWRule, LionRule, SignSgdRule,
-                 AdadeltaRule, AdamaxRule, NAdamRule, RAdamRule>();
-  return entries;
+std::vector<Factory>& registry() {
+  static std::vector<Factory> factories =
+      factories_of<Sgd, Adam, RmsProp, Adagrad, RmsPropVariant, ScAdagrad, ScRmsProp, Lpsgd, Lpsgdm,
+                   AdamW, Lion, SignSgd, Adadelta, Adamax, NAdam, RAdam, Yogi, Adan, Adopt,
+                   AdEMAMix, Lars, Lamb, NovoGrad, Adafactor, Muon, Shampoo, Soap, Prodigy, Dog,
+                   Polyak, ScheduleFreeSgd, ScheduleFreeAdamW, Sophia, Rprop, Newton, Lbfgs>();
+  return factories;
+}
+
+Factory factory_of_file(const std::string& path) {
+  const std::shared_ptr<TensorRule> defaults = read_rule(path);
+  return {{path, "", defaults->options().help()},
+          [defaults](const std::vector<Tensor>& parameters, const auto& choose) {
+            std::unique_ptr<TensorRule> rule = defaults->clone();
+            choose(rule->options());
+            return std::make_unique<TensorOptimizer>(parameters, std::move(rule));
+          }};
+}
+
+Factory factory_for(const std::string& name) {
+  if (name.ends_with(".rule")) {
+    return factory_of_file(name);
+  }
+  std::vector<std::string> known;
+  for (const Factory& factory : registry()) {
+    if (factory.help.name == name) {
+      return factory;
+    }
+    known.push_back(factory.help.name);
+  }
+  throw_unknown_name("optimizer", name, known);
 }
 
 }  // namespace
 
-std::unique_ptr<Rule> make_rule(std::string_view text, RunLength length) {
+std::unique_ptr<Optimizer> make(std::string_view text, const std::vector<Tensor>& parameters,
+                                RunLength length, Suggestions suggestions) {
   const Spec spec = Spec::parse(text);
-  const Entry& entry = find_by_name(registry(), spec.name, "optimizer");
-  throw_unless(entry.defaults != nullptr, spec.name,
-               " is not an element-wise rule: a step depends on all parameters at once");
-  std::unique_ptr<Rule> rule = entry.defaults->clone();
-  OptionTable options = rule->options();
-  options.fill_in("epochs", static_cast<double>(length.epochs));
-  options.fill_in("steps_per_epoch", static_cast<double>(length.steps_per_epoch));
-  options.assign(spec);
-  rule->validate();
-  return rule;
+  suggestions.emplace("epochs", length.epochs);
+  suggestions.emplace("steps_per_epoch", length.steps_per_epoch);
+  Extras extras;
+  auto optimizer = factory_for(spec.name).make(parameters, [&](OptionTable options) {
+    for (const auto& [name, value] : suggestions) {
+      options.fill_in(name, value);
+    }
+    OptionTable extra_options(spec.name, extras);
+    Spec own;
+    Spec extra;
+    for (const auto& argument : spec.arguments) {
+      const bool is_extra = extra_options.has(argument.first) && !options.has(argument.first);
+      (is_extra ? extra : own).arguments.push_back(argument);
+    }
+    options.assign(own);
+    extra_options.assign(extra);
+  });
+  if (extras == Extras()) {
+    return optimizer;
+  }
+  return std::make_unique<Combined>(std::move(optimizer), extras);
 }
 
-std::unique_ptr<Optimizer> make(std::string_view text, const std::vector<Tensor>& parameters,
-                                RunLength length) {
-  const Spec spec = Spec::parse(text);
-  if (spec.name != LbfgsOptions::name) {
-    return std::make_unique<ElementwiseOptimizer>(parameters, make_rule(text, length));
+std::vector<Tensor> outer_weights(const nn::Module& model) {
+  std::vector<Tensor> outer;
+  Tensor last_matrix;
+  model.for_each_module([&](const std::string& /*prefix*/, const nn::Module& module) {
+    if (dynamic_cast<const nn::Embedding*>(&module) != nullptr) {
+      outer.push_back(module.parameters()[0]);
+    }
+  });
+  for (const Tensor& parameter : model.parameters()) {
+    if (parameter.dim() > 2 && !last_matrix.defined()) {
+      outer.push_back(parameter);
+    }
+    last_matrix = parameter.dim() >= 2 ? parameter : last_matrix;
   }
-  LbfgsOptions options;
-  OptionTable(spec.name, options).assign(spec);
-  return std::make_unique<Lbfgs>(parameters, options);
+  if (last_matrix.defined()) {
+    outer.push_back(last_matrix);
+  }
+  return outer;
+}
+
+std::unique_ptr<Optimizer> make_sample(std::string_view text, RunLength length,
+                                       Suggestions suggestions) {
+  return make(text, {zeros({1})}, length, std::move(suggestions));
+}
+
+std::unique_ptr<Rule> make_rule(std::string_view text, RunLength length) {
+  const std::unique_ptr<Optimizer> sample = make_sample(text, length);
+  const auto* elementwise = dynamic_cast<const ElementwiseOptimizer*>(sample.get());
+  throw_unless(elementwise != nullptr, text,
+               " is not an element-wise rule that is compiled; use make");
+  return elementwise->rule_of(0).clone();
 }
 
 bool gives_rate(std::string_view text) {
@@ -61,23 +117,25 @@ bool gives_rate(std::string_view text) {
   });
 }
 
+std::vector<std::string> option_names(std::string_view text) {
+  Extras extras;
+  std::vector<std::string> names;
+  for (const auto& rows :
+       {factory_for(Spec::parse(text).name).help.options, OptionTable("", extras).help()}) {
+    std::ranges::transform(rows, std::back_inserter(names), [](const auto& row) { return row[0]; });
+  }
+  return names;
+}
+
 std::vector<HelpEntry> optimizer_help() {
   std::vector<HelpEntry> help;
-  LbfgsOptions lbfgs;
-  for (const Entry& entry : registry()) {
-    const OptionTable options =
-        entry.defaults != nullptr ? entry.defaults->options() : OptionTable(entry.name, lbfgs);
-    help.push_back({entry.name, entry.summary, options.help()});
-  }
+  std::ranges::transform(registry(), std::back_inserter(help), &Factory::help);
   return help;
 }
 
-void detail::register_rule(std::string name, std::string summary, std::unique_ptr<Rule> defaults) {
-  for (const Entry& entry : registry()) {
-    throw_unless(entry.name != name, "register_rule: there is already an optimizer named '", name,
-                 "'");
-  }
-  registry().push_back({std::move(name), std::move(summary), std::move(defaults)});
+void detail::add_factory(Factory factory) {
+  std::erase_if(registry(), [&](const Factory& old) { return old.help.name == factory.help.name; });
+  registry().push_back(std::move(factory));
 }
 
 }  // namespace gradus::optim

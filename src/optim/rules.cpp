@@ -20,5 +20,10 @@ template std::unique_ptr<Rule> compile_rule<AdadeltaRule>(const Adadelta::Option
 template std::unique_ptr<Rule> compile_rule<AdamaxRule>(const Adamax::Options&);
 template std::unique_ptr<Rule> compile_rule<NAdamRule>(const NAdam::Options&);
 template std::unique_ptr<Rule> compile_rule<RAdamRule>(const RAdam::Options&);
+template std::unique_ptr<Rule> compile_rule<YogiRule>(const Yogi::Options&);
+template std::unique_ptr<Rule> compile_rule<AdanRule>(const Adan::Options&);
+template std::unique_ptr<Rule> compile_rule<AdoptRule>(const Adopt::Options&);
+template std::unique_ptr<Rule> compile_rule<AdEMAMixRule>(const AdEMAMix::Options&);
+template std::unique_ptr<Rule> compile_rule<RpropRule>(const Rprop::Options&);
 
 }  // namespace gradus::optim

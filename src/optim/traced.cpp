@@ -29,6 +29,11 @@ void Traced::bind(std::string name, Trace& trace) {
   }
 }
 
+void Traced::unbind() {
+  symbols_ = symbols();
+  name_.clear();
+}
+
 std::string Traced::Text::within(Binding needed) const {
   return binding < needed ? "(" + text + ")" : text;
 }
@@ -59,10 +64,11 @@ Traced& Traced::operator=(const Traced& other) {
     added_to_ = other.added_to_;
     added_ = other.added_;
     in_denominator_ = other.in_denominator_;
+    has_tensor_function_ = other.has_tensor_function_;
   } else {
     const double change = other.added_to_ == name_ ? other.added_ : other.value - value;
     trace_->push_back({name_, other.symbols().text, other.numbers().text, other.value, change,
-                       other.in_denominator_});
+                       other.in_denominator_, other.has_tensor_function_});
   }
   if (name_.empty() || epsilon_.name != name_) {
     epsilon_ = other.epsilon_;
@@ -71,14 +77,20 @@ Traced& Traced::operator=(const Traced& other) {
   return *this;
 }
 
+void Traced::take_notes_from(const Traced& operand) {
+  trace_ = trace_ != nullptr ? trace_ : operand.trace_;
+  epsilon_ = larger(epsilon_, operand.epsilon_);
+  in_denominator_ = larger(in_denominator_, operand.in_denominator_);
+  has_tensor_function_ = has_tensor_function_ || operand.has_tensor_function_;
+}
+
 template <class Write>
 Traced Traced::combine(double result, const Traced& a, const Traced& b, Write write) {
   Traced formula(result);
   formula.symbols_ = write(a.symbols(), b.symbols());
   formula.numbers_ = write(a.numbers(), b.numbers());
-  formula.trace_ = a.trace_ != nullptr ? a.trace_ : b.trace_;
-  formula.epsilon_ = larger(a.epsilon_, b.epsilon_);
-  formula.in_denominator_ = larger(a.in_denominator_, b.in_denominator_);
+  formula.take_notes_from(a);
+  formula.take_notes_from(b);
   return formula;
 }
 
@@ -92,16 +104,34 @@ Traced Traced::infix(double result, const Traced& a, const char* sign, const Tra
   });
 }
 
-Traced Traced::call(double result, const char* function, const Traced& a, const Traced* b) {
-  return combine(result, a, b != nullptr ? *b : a, [&](const Text& first, const Text& second) {
-    return Text{
-        concat_text(function, "(", first.text, b != nullptr ? ", " + second.text : "", ")")};
-  });
+Traced Traced::call(double result, const char* function, const std::vector<Traced>& operands) {
+  Traced formula(result);
+  std::vector<std::string> symbols;
+  std::vector<std::string> numbers;
+  for (const Traced& operand : operands) {
+    symbols.push_back(operand.symbols().text);
+    numbers.push_back(operand.numbers().text);
+    formula.take_notes_from(operand);
+  }
+  formula.symbols_ = {concat_text(function, "(", join_text(symbols), ")")};
+  formula.numbers_ = {concat_text(function, "(", join_text(numbers), ")")};
+  return formula;
 }
 
-Traced Traced::choice(double result, const char* function, const Traced& a, const Traced& b) {
-  Traced formula = call(result, function, a, &b);
-  formula.epsilon_ = result == a.value ? a.epsilon_ : b.epsilon_;
+Traced Traced::of_tensors(double result, const char* function,
+                          const std::vector<Traced>& operands) {
+  Traced formula = call(result, function, operands);
+  formula.numbers_ = {};
+  formula.has_tensor_function_ = true;
+  formula.epsilon_ = formula.in_denominator_ = {};
+  return formula;
+}
+
+// The result is one of the last two operands.
+Traced Traced::choice(double result, const char* function, const std::vector<Traced>& operands) {
+  Traced formula = call(result, function, operands);
+  const Traced& first = operands.end()[-2];
+  formula.epsilon_ = result == first.value ? first.epsilon_ : operands.back().epsilon_;
   return formula;
 }
 
@@ -150,35 +180,56 @@ Traced operator-(const Traced& a) {
 }
 
 Traced abs(const Traced& a) {
-  return Traced::call(abs(real(a)).value, "abs", a);
+  return Traced::call(abs(real(a)).value, "abs", {a});
 }
 
 Traced sqrt(const Traced& a) {
-  return Traced::call(sqrt(real(a)).value, "sqrt", a);
+  return Traced::call(sqrt(real(a)).value, "sqrt", {a});
+}
+
+Traced sin(const Traced& a) {
+  return Traced::call(sin(real(a)).value, "sin", {a});
 }
 
 Traced cos(const Traced& a) {
-  return Traced::call(cos(real(a)).value, "cos", a);
+  return Traced::call(cos(real(a)).value, "cos", {a});
+}
+
+Traced tan(const Traced& a) {
+  return Traced::call(tan(real(a)).value, "tan", {a});
+}
+
+Traced atan(const Traced& a) {
+  return Traced::call(atan(real(a)).value, "atan", {a});
+}
+
+Traced tanh(const Traced& a) {
+  return Traced::call(tanh(real(a)).value, "tanh", {a});
 }
 
 Traced sign(const Traced& a) {
-  return Traced::call(sign(real(a)).value, "sign", a);
+  return Traced::call(sign(real(a)).value, "sign", {a});
 }
 
 Traced exp(const Traced& a) {
-  return Traced::call(exp(real(a)).value, "exp", a);
+  return Traced::call(exp(real(a)).value, "exp", {a});
 }
 
 Traced log(const Traced& a) {
-  return Traced::call(log(real(a)).value, "log", a);
+  return Traced::call(log(real(a)).value, "log", {a});
 }
 
 Traced max(const Traced& a, const Traced& b) {
-  return Traced::choice(max(real(a), real(b)).value, "max", a, b);
+  return Traced::choice(max(real(a), real(b)).value, "max", {a, b});
 }
 
 Traced min(const Traced& a, const Traced& b) {
-  return Traced::choice(min(real(a), real(b)).value, "min", a, b);
+  return Traced::choice(min(real(a), real(b)).value, "min", {a, b});
+}
+
+Traced if_positive(const Traced& test, const Traced& a, const Traced& b) {
+  return Traced::choice(if_positive(real(test), real(a), real(b)).value, "if_positive",
+                        {test, a, b});
 }
 
 Traced named(const char* name, const Traced& a) {

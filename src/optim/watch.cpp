@@ -20,8 +20,8 @@ Tensor parameter_named(const nn::Module& model, std::string_view key) {
   throw_unknown_name("parameter", key, known);
 }
 
-// From the brackets of "1.weight[3,5]".
-std::vector<Index> position_in(const Shape& shape, std::string_view weight) {
+// Row-major, from the brackets of "1.weight[3,5]".
+Index position_in(const Shape& shape, std::string_view weight) {
   const std::size_t open = weight.find('[');
   throw_unless(open != std::string_view::npos && weight.ends_with(']'), "watch: '", weight,
                "' must end in a position, in brackets, within the shape ", shape);
@@ -29,13 +29,13 @@ std::vector<Index> position_in(const Shape& shape, std::string_view weight) {
   const auto words = list.empty() ? std::vector<std::string>() : split_text(list, ',');
   throw_unless(std::ssize(words) == shape.size(), "watch: '", weight,
                "' needs one index for each axis of the shape ", shape);
-  std::vector<Index> position;
-  for (const std::string& word : words) {
-    const double index = parse_number(word, "watch: an index must be a whole number");
-    const auto size = static_cast<double>(shape[std::ssize(position)]);
+  Index position = 0;
+  for (Index axis = 0; axis < shape.size(); ++axis) {
+    const double index = parse_number(words[axis], "watch: an index must be a whole number");
+    const auto size = static_cast<double>(shape[axis]);
     throw_unless(index >= 0 && index < size && index == std::floor(index), "watch: '", weight,
                  "' is no position in the shape ", shape, "; indices count from 0");
-    position.push_back(static_cast<Index>(index));
+    position = position * shape[axis] + static_cast<Index>(index);
   }
   return position;
 }
@@ -58,56 +58,41 @@ std::string to_text(const WatchedStep& step) {
 
 Watch::Watch(const nn::Module& model, const Optimizer& optimizer, std::string_view weight,
              Listener listener)
-    : optimizer_(dynamic_cast<const ElementwiseOptimizer*>(&optimizer)),
+    : optimizer_(optimizer),
+      parameter_(parameter_named(model, weight.substr(0, weight.find('[')))),
+      position_(position_in(parameter_.shape(), weight)),
       listener_(std::move(listener)) {
-  throw_unless(optimizer_ != nullptr, "watch: ", optimizer.describe(),
-               " is not an element-wise rule");
-  const Tensor watched = parameter_named(model, weight.substr(0, weight.find('[')));
-  const std::optional<std::size_t> place = optimizer.place_of(watched);
+  const std::optional<std::size_t> place = optimizer.place_of(parameter_);
   throw_unless(place.has_value(), "watch: the optimizer does not train '", weight, "'");
-  parameter_ = *place;
-  position_ = position_in(watched.shape(), weight);
+  group_ = optimizer.group_of(*place);
+  std::ranges::transform(optimizer.slots_of(*place), std::back_inserter(slots_), &Slot::name);
 }
 
-double Watch::element_of(const Tensor& whole) const {
-  Tensor part = whole.detach();
-  for (const Index index : position_) {
-    part = part[index];
-  }
-  return part.item();
-}
-
+// A closure may call these two again within a step. Only the first gradient counts.
 void Watch::before_clipping() {
-  if (parameter().grad().defined()) {
-    unclipped_gradient_ = element_of(parameter().grad());
+  if (parameter_.grad().defined() && !followed_) {
+    unclipped_gradient_ = element_at(parameter_.grad().array(), position_);
   }
 }
 
 void Watch::before_step() {
-  if (!parameter().grad().defined()) {
+  if (!parameter_.grad().defined() || followed_) {
     return;
   }
-  const ElementwiseOptimizer::State& kept = optimizer_->state_of(parameter_);
-  std::vector<double> state(slots().size());  // zeros, until the first update makes the slots
-  std::transform(kept.slots.begin(), kept.slots.end(), state.begin(),
-                 [&](const Array& slot) { return element_of(slot); });
-
-  const std::size_t group = optimizer_->group_of(parameter_);
-  const Index step = optimizer_->steps_taken() + 1;
-  const double lr = optimizer_->lr(group);
-  const double g = element_of(parameter().grad());
-  under_way_ = {.step = step,
-                .unclipped_gradient = std::exchange(unclipped_gradient_, {}).value_or(g),
-                .base_lr = optimizer_->base_lr(group),
-                .lr = lr,
-                .explained = explain_step(optimizer_->rule_of(parameter_), lr, {kept.t + 1, step},
-                                          element_of(parameter()), g, state)};
+  followed_ = std::make_shared<Followed>(parameter_, position_);
+  optimizer_.follow(followed_);
+  step_ = {
+      .step = optimizer_.steps_taken() + 1,
+      .unclipped_gradient = std::exchange(unclipped_gradient_, {}).value_or(followed_->gradient),
+      .base_lr = optimizer_.base_lr(group_),
+      .lr = optimizer_.lr(group_)};
 }
 
 void Watch::after_step() {
-  if (std::optional<WatchedStep> step = std::exchange(under_way_, {})) {
-    step->stored = element_of(parameter());
-    listener_(*step);
+  if (const std::shared_ptr<Followed> followed = std::exchange(followed_, {})) {
+    step_.explained = explain_step(optimizer_, *followed);
+    step_.stored = followed->of(parameter_);
+    listener_(step_);
   }
 }
 

@@ -73,8 +73,8 @@ void OptionTable::operator()(std::string_view name, double& field, OptionRange r
 }
 
 void OptionTable::operator()(std::string_view name, Index& field, OptionRange range,
-                             std::string_view meaning) {
-  options_.push_back({name, &field, range, meaning});
+                             std::string_view meaning, std::optional<UnspokenAt> unspoken) {
+  options_.push_back({name, &field, range, meaning, unspoken});
 }
 
 void OptionTable::operator()(std::string_view name, bool& field, std::string_view meaning,
@@ -108,6 +108,10 @@ void OptionTable::copy_values(const OptionTable& other) {
   for (std::size_t i = 0; i < options_.size(); ++i) {
     set(options_[i], other.options_[i].value());
   }
+}
+
+bool OptionTable::has(std::string_view name) const {
+  return std::ranges::count(options_, name, &Option::name) > 0;
 }
 
 double OptionTable::value(std::string_view name) const {

@@ -5,6 +5,7 @@
 #include "gradus/nn/summary.hpp"
 #include "gradus/optim/parameters.hpp"
 #include "gradus/train/batches.hpp"
+#include "train/averaged_model.hpp"
 #include "train/fit_checks.hpp"
 #include "train/monitor.hpp"
 #include "train/run_file.hpp"
@@ -38,6 +39,7 @@ class Run {
                             options.max_steps.value_or(std::numeric_limits<Index>::max()))),
         scheduler_(optimizer, options.schedule, {options.epochs, epoch_steps_}),
         file_({model, optimizer, &scheduler_}, train, options, replicas_) {
+    optimizer.train();
     if (replicas_.count() > 1) {
       Metadata settings = all_settings(file_.state());
       settings.merge(
@@ -123,24 +125,33 @@ class Run {
     }
   }
 
-  // Leaves the batch's gradients in the parameters.
+  // Returns the gradients' norm from before, if it had to be found.
+  double clip_gradients() const {
+    if (options_.clip_value != 0) {
+      optim::clip_grad_value(optimizer_.parameters(), options_.clip_value);
+    }
+    return options_.clip_norm != 0
+               ? optim::clip_grad_norm(optimizer_.parameters(), options_.clip_norm)
+               : 0;
+  }
+
+  // Leaves the batch's gradients in the parameters. Any later evaluation in a step is the
+  // optimizer's own affair: a line search may well try a point where the loss is not finite.
   Tensor compute_gradients(const MultiBatch& batch) {
     optimizer_.zero_grad();
     const std::vector<Tensor>& trained = optimizer_.parameters();
     const double mean = backward_in_parts(model_, trained, batch, options_, replicas_);
+    if (!std::exchange(is_first_evaluation_, false)) {
+      clip_gradients();
+      return Operand(mean).tensor();
+    }
     check_finite(mean, "the loss", progress_.step + 1);
     throw_unless(
         progress_.step > 0 || std::any_of(trained.begin(), trained.end(),
                                           [](const Tensor& x) { return x.grad().defined(); }),
         "fit: no parameter of the optimizer gets a gradient; is it this model's?");
     tell_probes(&optim::Probe::before_clipping);
-    if (options_.clip_value != 0) {
-      optim::clip_grad_value(optimizer_.parameters(), options_.clip_value);
-    }
-    if (options_.clip_norm != 0) {
-      check_finite(optim::clip_grad_norm(optimizer_.parameters(), options_.clip_norm),
-                   "the gradient's norm", progress_.step + 1);
-    }
+    check_finite(clip_gradients(), "the gradient's norm", progress_.step + 1);
     tell_probes(&optim::Probe::before_step);
     return Operand(mean).tensor();
   }
@@ -150,6 +161,7 @@ class Run {
     if (options_.schedule.factor) {
       progress_.schedule_marks += schedule_mark(progress_.step, optimizer_.lr_factor());
     }
+    is_first_evaluation_ = true;
     const double loss = optimizer_.step([&] { return compute_gradients(batch); }).item();
     tell_probes(&optim::Probe::after_step);
     scheduler_.step();
@@ -212,6 +224,7 @@ class Run {
   }
 
   void end_epoch() {
+    const AveragedModel averaged(model_, optimizer_, train_, options_);
     const EpochReport report = report_so_far();
     if (options_.patience > 0 && is_best(report)) {
       progress_.best_epoch = report.epoch;
@@ -224,6 +237,7 @@ class Run {
 
   FitResult finish() {
     check_weights();
+    AveragedModel(model_, optimizer_, train_, options_).keep();
     FitResult result{.history = progress_.history};
     if (epochs_done() < options_.epochs) {
       result.end = out_of_patience() ? FitEnd::no_improvement : FitEnd::max_steps;
@@ -251,6 +265,7 @@ class Run {
   optim::Scheduler scheduler_;
   RunFile file_;
   Progress progress_;
+  bool is_first_evaluation_ = true;
   Clock::time_point counted_until_ = Clock::now();
 };
 

@@ -6,6 +6,7 @@ core_sources += files(
 )
 bookkeeping_sources += files(
   'accuracy.cpp',
+  'averaged_model.cpp',
   'batch.cpp',
   'batches.cpp',
   'checkpoint.cpp',

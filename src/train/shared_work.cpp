@@ -1,5 +1,6 @@
 #include "train/shared_work.hpp"
 
+#include "gradus/ops/create.hpp"
 #include "train/loss_in_parts.hpp"
 #include "train/scoped_seed.hpp"
 
@@ -43,6 +44,9 @@ double backward_in_parts(nn::Module& model, const std::vector<Tensor>& parameter
       add_gradient_of(
           {slice_rows(batch.inputs, first, end), slice_rows(batch.targets, first, end)});
     }
+  }
+  if (replicas.rank() >= parts) {  // it has no rows, but a `HessianProduct` must see it take part
+    zeros({}).requires_grad_().backward();
   }
   replicas.add_up_gradients(parameters);
   return replicas.sum(mean);

@@ -29,8 +29,7 @@ CASES = """
     yogi:lr=0.02 yogi:lr=0.05,beta1=0.8,beta2=0.9,eps=0.01
     prodigy:lr=1 prodigy:lr=0.5,beta1=0.8,beta2=0.9,eps=1e-3,weight_decay=0.1,d0=1e-3,d_coef=0.7
     dog:lr=1,r_eps=1e-4 dog:lr=0.5,r_eps=0.01,eps=0.1,weight_decay=0.1
-    polyak:lr=1,max_lr=0.5 polyak:lr=1,max_lr=0.2,f_min=6,eps=0.5
-    polyak:lr=0.5,max_lr=0.8,f_min=6,eps=0.5
+    polyak:lr=0.5 polyak:lr=0.2,f_min=6,eps=0.5
     schedule-free-sgd:lr=0.1 schedule-free-sgd:lr=0.3,beta1=0.7,weight_decay=0.1
     schedule-free-adamw:lr=0.05
     schedule-free-adamw:lr=0.1,beta1=0.7,beta2=0.9,eps=1e-3,weight_decay=0.1
@@ -50,7 +49,6 @@ OPTAX_NAMES = {
     "beta3": "b3",
     "d0": "estim_lr0",
     "d_coef": "estim_lr_coef",
-    "max_lr": "max_learning_rate",
     "every": "update_interval",
 }
 
@@ -83,7 +81,7 @@ def make_rule(name: str, given: dict[str, float]) -> Any:
         period = int(o.pop("lookahead"))
         return optax.lookahead(make_rule(name, o), period, slow_step_size=0.5)
     if name == "polyak":
-        return optax.polyak_sgd(scaling=o.pop("learning_rate"), variant="sps+", **o)
+        return optax.polyak_sgd(o.pop("learning_rate"), variant="sps+", **o)
     if name == "prodigy":
         o["betas"] = o.pop("b1", 0.9), o.pop("b2", 0.999)
     if name == "dog":

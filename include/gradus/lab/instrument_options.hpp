@@ -23,8 +23,8 @@ struct InstrumentOptions {
   bool curvature = false;
   CurvatureOptions curvature_options = {};
 
-  /// Throws if they do not suit this optimizer.
-  void check(const std::string& optimizer) const;
+  /// Throws for a mistake that shows without any data.
+  void check() const;
 };
 
 }  // namespace gradus::lab

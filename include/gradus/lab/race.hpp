@@ -5,10 +5,11 @@
 
 namespace gradus::lab {
 
-/// Element-wise rules on one surface, each at many learning rates, in f64.
+/// Optimizers on one surface, each at many learning rates, in f64. Their parameter is the matrix
+/// [[x, y]].
 struct Race {
   static constexpr Index most_steps = 10000;
-  static constexpr std::size_t most_optimizers = 18;
+  static constexpr std::size_t most_optimizers = 40;
 
   Surface surface;
   std::vector<std::string> optimizers;

@@ -18,9 +18,10 @@ struct RuleCheck {
   std::string text;  ///< the verdict, with both rules' arithmetic where they differ
 };
 
-/// Gives two element-wise rules the same gradients, of several sizes and with zeros among them, and
+/// Gives two optimizers the same gradients, of several sizes and with zeros among them, and
 /// compares the state and the parameter after each step. Slots are paired by name, and those left
-/// over in order.
+/// over in order. Rules on whole tensors get several shapes, and those that need a loss the named
+/// surfaces.
 RuleCheck check_rule(const std::string& optimizer, const std::string& reference);
 
 }  // namespace gradus::lab

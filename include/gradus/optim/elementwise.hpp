@@ -1,7 +1,7 @@
 #pragma once
 
+#include "gradus/optim/compiled_rule.hpp"
 #include "gradus/optim/optimizer.hpp"
-#include "gradus/optim/rule.hpp"
 
 namespace gradus::optim {
 
@@ -18,6 +18,11 @@ class ElementwiseOptimizer : public Optimizer {
 
   void add_group(const std::vector<Tensor>& parameters, std::string_view changes) override;
   std::string describe(std::size_t group = 0) const override;
+  Traits traits() const override {
+    return {.sees = Sees::elements, .wants_full_batch = rules_[0]->wants_full_batch()};
+  }
+  std::vector<Slot> slots_of(std::size_t parameter) const override;
+  double lp_norm(std::size_t parameter) const override;
 
   /// For the parameter at this place in `parameters()`.
   const Rule& rule_of(std::size_t parameter) const { return *rules_[group_of(parameter)]; }
@@ -30,6 +35,8 @@ class ElementwiseOptimizer : public Optimizer {
   void load_rule_state(const TensorMap& state) override;
 
  private:
+  void explain(Followed& element) const;
+
   std::vector<std::unique_ptr<Rule>> rules_;  // one a group
   std::vector<State> states_;                 // one a parameter
 };

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "gradus/nn/module.hpp"
-#include "gradus/optim/elementwise.hpp"
+#include "gradus/optim/optimizer.hpp"
 #include "gradus/optim/probe.hpp"
 
 namespace gradus::optim {

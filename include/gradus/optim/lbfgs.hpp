@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gradus/optim/optimizer.hpp"
+#include "gradus/optim/worksheet.hpp"
 #include "gradus/runtime/options.hpp"
 
 namespace gradus::optim {
@@ -41,19 +41,28 @@ class Lbfgs final : public Optimizer {
   void add_group(const std::vector<Tensor>& parameters, std::string_view changes) override;
   std::string describe(std::size_t group = 0) const override;
 
+  Traits traits() const override {
+    return {.sees = Sees::everything,
+            .needs_closure = true,
+            .wants_full_batch = true,
+            .has_one_group = true};
+  }
+
  private:
   // How the parameters (s) and the gradient (y) changed in one iteration.
   struct Change {
     Tensor s, y;
+    double curvature = 0;  // s · y
   };
 
-  void update() override;
+  void update() override {}  // `step` refuses, as there is no closure
   Tensor update_with(const Closure& closure) override;
   TensorMap rule_state() const override;
   void load_rule_state(const TensorMap& state) override;
 
-  void remember(const Tensor& gradient);
-  Tensor direction(const Tensor& gradient) const;
+  void remember(const Value& g, const Worksheet& sheet);
+  Value two_loops(const Value& g, const Worksheet& sheet) const;
+  Value direction(const Value& g, const Worksheet& sheet) const;
 
   Options options_;
   std::vector<Change> history_;

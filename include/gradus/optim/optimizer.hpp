@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "gradus/autograd/state_dict.hpp"
+#include "gradus/optim/followed.hpp"
+#include "gradus/runtime/options.hpp"
 
 namespace gradus::optim {
 
@@ -13,6 +16,28 @@ namespace gradus::optim {
 struct RunLength {
   Index epochs = 0;
   Index steps_per_epoch = 0;
+};
+
+/// What one element's step depends on.
+enum class Sees {
+  elements,    ///< that element alone
+  tensors,     ///< its whole parameter
+  matrices,    ///< the same, as a matrix [first axis, the rest] if it has two axes or more
+  everything,  ///< all parameters of its group
+};
+
+/// What an optimizer asks of the loop or the tool that drives it.
+struct Traits {
+  Sees sees = Sees::tensors;
+  bool needs_closure = false;     ///< it reads the loss, or evaluates it again
+  bool wants_full_batch = false;  ///< noise in the gradient misleads it
+  bool has_one_group = false;     ///< its step is right only if no other parameter moves
+};
+
+/// A part of the state that an optimizer keeps for a parameter.
+struct Slot {
+  const char* name;
+  Tensor values;  ///< undefined before the first update
 };
 
 /// Moves parameters against their gradients. They come in groups, each with its own options.
@@ -30,7 +55,7 @@ class Optimizer {
   /// Updates each parameter that has a gradient, and leaves the gradients as they are.
   void step();
 
-  /// Calls `closure`, updates, and returns the loss from before. L-BFGS calls it several times.
+  /// Calls `closure`, updates, and returns the loss from before. Some rules call it again.
   Tensor step(const Closure& closure);
 
   /// Adds parameters whose options are the first group's, but for `changes`: "lr=1e-4,eps=1e-6".
@@ -66,12 +91,42 @@ class Optimizer {
   /// Restores what the same rule saved over the same parameters. After an error, nothing changed.
   void load_state_dict(const TensorMap& state);
 
+  virtual Traits traits() const { return {}; }
+
+  /// Marks the parameters that are no hidden matrices, whatever their shapes. Muon leaves them out.
+  virtual void mark_outer(const std::vector<Tensor>& /*parameters*/) {}
+
+  // Some rules train one set of weights, and mean an average to be scored and saved.
+
+  /// One for each parameter, undefined where there is none. Empty for a rule with no average.
+  virtual std::vector<Tensor> averaged_weights() const { return {}; }
+
+  /// Puts the averages into the parameters, and returns whether there were any.
+  bool eval();
+
+  /// Puts the trained weights back, except where the averages have been edited. `step` does so too.
+  void train();
+
+  // For the tools.
+
+  virtual std::vector<Slot> slots_of(std::size_t /*parameter*/) const { return {}; }
+
+  /// The p of an l_p rule's last step, or before any, of its first. NaN for any other rule.
+  virtual double lp_norm(std::size_t /*parameter*/) const { return NAN; }
+
+  /// Has the step under way, or else the next, write down its arithmetic. No bit of it changes.
+  void follow(std::shared_ptr<Followed> element) const { followed_.push_back(std::move(element)); }
+  const std::vector<std::shared_ptr<Followed>>& followed() const { return followed_; }
+
  protected:
   Optimizer() = default;
   Optimizer(Optimizer&&) = default;
 
   /// Starts a group. A parameter that is listed twice in it is kept once.
   void add_parameters(const std::vector<Tensor>& parameters, double lr);
+
+  /// The `changes` of `add_group`, for `OptionTable::assign`.
+  static Spec group_changes(std::string_view changes);
 
   /// One step, from the gradients that are there.
   virtual void update() = 0;
@@ -84,12 +139,15 @@ class Optimizer {
 
  private:
   TensorMap own_state() const;
+  void end_step();
 
   std::vector<Tensor> parameters_;
   std::vector<std::size_t> groups_;
   std::vector<double> base_lrs_;
   double lr_factor_ = 1;
   Index steps_taken_ = 0;
+  TensorMap set_aside_;  // between `eval` and `train`: "3.trained", "3.averaged" and so on
+  mutable std::vector<std::shared_ptr<Followed>> followed_;
 };
 
 }  // namespace gradus::optim

@@ -11,7 +11,7 @@ namespace gradus::optim {
 ///     optimizer.step();
 ///     probe.after_step();
 ///
-/// L-BFGS computes several gradients a step, so the first two may come more than once.
+/// Some rules compute several gradients a step. `fit` tells a probe only of the first.
 class Probe {
  public:
   virtual ~Probe() = default;

@@ -47,9 +47,18 @@ struct Real {
 
   friend Real abs(Real a) { return of(std::abs(a.value)); }
   friend Real sqrt(Real a) { return of(std::sqrt(a.value)); }
+  friend Real sin(Real a) { return of(std::sin(a.value)); }
   friend Real cos(Real a) { return of(std::cos(a.value)); }
+  friend Real tan(Real a) { return of(std::tan(a.value)); }
+  friend Real atan(Real a) { return of(std::atan(a.value)); }
+  friend Real tanh(Real a) { return of(std::tanh(a.value)); }
   friend Real max(Real a, Real b) { return of(a.value < b.value ? b.value : a.value); }
   friend Real min(Real a, Real b) { return of(b.value < a.value ? b.value : a.value); }
+
+  /// `a` where `test` is above 0, and otherwise `b`: a choice that keeps the loop vectorised.
+  friend Real if_positive(Real test, Real a, Real b) {
+    return of(test.value > 0 ? a.value : b.value);
+  }
 
   friend Real sign(Real a) {
     const T unless_positive = a.value < 0 ? -1 : a.value;  // 0 and NaN stay

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "gradus/array/dims.hpp"
+
 namespace gradus::optim {
 
 /// How much of a value comes from the term that keeps a denominator above 0. That is any variable
@@ -20,6 +22,13 @@ struct TraceLine {
   double value = 0;
   double change = 0;            ///< what it added to the variable, even if that was rounded away
   EpsilonShare in_denominator;  ///< the largest in any of its denominators
+
+  bool has_tensor_function = false;  ///< such as `norm`, for which `numbers` has the result
+
+  // Of a line that assigns a whole tensor.
+  Shape shape = {};
+  std::vector<double> elements = {};  ///< row-major; only of a small one
+  bool is_norm = false;  ///< it is not shaped like the parameter, so `value` is its norm
 };
 
 using Trace = std::vector<TraceLine>;
@@ -33,6 +42,9 @@ class Traced {
 
   /// Makes this a variable that reports to `trace`.
   void bind(std::string name, Trace& trace);
+
+  /// Makes a variable a formula that holds only its name, so that assigning to it adds no line.
+  void unbind();
 
   Traced& operator=(const Traced& other);
   Traced& operator+=(const Traced& other) { return *this = *this + other; }
@@ -54,14 +66,23 @@ class Traced {
 
   friend Traced abs(const Traced& a);
   friend Traced sqrt(const Traced& a);
+  friend Traced sin(const Traced& a);
   friend Traced cos(const Traced& a);
+  friend Traced tan(const Traced& a);
+  friend Traced atan(const Traced& a);
+  friend Traced tanh(const Traced& a);
   friend Traced max(const Traced& a, const Traced& b);
   friend Traced min(const Traced& a, const Traced& b);
+  friend Traced if_positive(const Traced& test, const Traced& a, const Traced& b);
   friend Traced sign(const Traced& a);
   friend Traced exp(const Traced& a);
   friend Traced log(const Traced& a);
   friend Traced pow(const Traced& base, const Traced& exponent);
   friend Traced named(const char* name, const Traced& a);
+
+  /// A function of whole tensors. One element's numbers cannot show it, so they show its result.
+  static Traced of_tensors(double result, const char* function,
+                           const std::vector<Traced>& operands);
 
   double value;
 
@@ -78,6 +99,7 @@ class Traced {
 
   Text symbols() const;
   Text numbers() const;
+  void take_notes_from(const Traced& operand);
 
   // The result of an operation, whose text `write` makes from that of its operands.
   template <class Write>
@@ -85,9 +107,8 @@ class Traced {
   static Traced infix(double result, const Traced& a, const char* sign, const Traced& b,
                       Binding binding);
   static Traced sum(const Traced& a, const char* sign, const Traced& b, double added);
-  static Traced choice(double result, const char* function, const Traced& a, const Traced& b);
-  static Traced call(double result, const char* function, const Traced& a,
-                     const Traced* b = nullptr);
+  static Traced choice(double result, const char* function, const std::vector<Traced>& operands);
+  static Traced call(double result, const char* function, const std::vector<Traced>& operands);
 
   std::string name_;  // of a variable
   Text symbols_;      // of a formula; empty for a plain number
@@ -98,6 +119,7 @@ class Traced {
   double added_ = 0;
   EpsilonShare epsilon_;
   EpsilonShare in_denominator_;
+  bool has_tensor_function_ = false;
 };
 
 }  // namespace gradus::optim

@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "gradus/nn/module.hpp"
-#include "gradus/optim/elementwise.hpp"
 #include "gradus/optim/explained_step.hpp"
 #include "gradus/optim/probe.hpp"
 
@@ -26,28 +25,30 @@ class Watch final : public Probe {
  public:
   using Listener = std::function<void(const WatchedStep&)>;
 
-  /// `weight` is a key and a position, as in "1.weight[3,5]". The optimizer must be element-wise,
-  /// and outlive the watch. `listener` hears of each step in which the weight has a gradient.
+  /// `weight` is a key and a position, as in "1.weight[3,5]". The optimizer must
+  /// outlive the watch. `listener` hears of each step in which the weight has a gradient.
   Watch(const nn::Module& model, const Optimizer& optimizer, std::string_view weight,
         Listener listener);
 
   /// The names of the values in each step's `state`.
-  std::span<const char* const> slots() const { return optimizer_->rule_of(parameter_).slots(); }
+  std::span<const char* const> slots() const { return slots_; }
 
   void before_clipping() override;
   void before_step() override;
   void after_step() override;
 
  private:
-  const Tensor& parameter() const { return optimizer_->parameters()[parameter_]; }
-  double element_of(const Tensor& whole) const;
-
-  const ElementwiseOptimizer* optimizer_;
-  std::size_t parameter_ = 0;
-  std::vector<Index> position_;
+  const Optimizer& optimizer_;
+  Tensor parameter_;
+  Index position_;
+  std::size_t group_ = 0;
+  std::vector<const char*> slots_;
   Listener listener_;
+
+  // Of the step under way.
   std::optional<double> unclipped_gradient_;
-  std::optional<WatchedStep> under_way_;
+  std::shared_ptr<Followed> followed_;
+  WatchedStep step_;
 };
 
 }  // namespace gradus::optim

@@ -73,7 +73,8 @@ class OptionTable {
 
   void operator()(std::string_view name, double& field, OptionRange range, std::string_view meaning,
                   std::optional<UnspokenAt> unspoken = {});
-  void operator()(std::string_view name, Index& field, OptionRange range, std::string_view meaning);
+  void operator()(std::string_view name, Index& field, OptionRange range, std::string_view meaning,
+                  std::optional<UnspokenAt> unspoken = {});
   void operator()(std::string_view name, bool& field, std::string_view meaning,
                   std::optional<UnspokenAt> unspoken = {});
 
@@ -90,6 +91,7 @@ class OptionTable {
   /// Takes the values of another table of the same options.
   void copy_values(const OptionTable& other);
 
+  bool has(std::string_view name) const;
   double value(std::string_view name) const;
 
   /// Sets what `spec` gives, bare values in the order of declaration, and then validates.

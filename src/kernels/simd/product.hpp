@@ -68,6 +68,25 @@ Panel<T> make_panel(const StridedMatrix<T>& b, Span depth, Span columns, bool re
   return {buffer, stride, width};
 }
 
+// One task: these rows of A against a panel of B's columns.
+template <class T, class Offsets>
+void multiply_band(const Operand<T, Offsets>& a, Span rows, Span depth, const StridedMatrix<T>& b,
+                   Span columns, const Output<T>& out, Resources resources) {
+  const Index blocks = std::max<Index>(1, pieces_in(depth.size(), depth_block));
+  const Scratch<T> buffer(pieces_in(depth.size(), blocks) * panel_width<T>, resources);
+  for (Index i = 0; i < blocks; ++i) {
+    const Span block = depth.part(i, blocks);
+    const bool last = i + 1 == blocks;
+    const Output<T> part{.data = out.data + columns.first,
+                         .stride = out.stride,
+                         .bias = last && out.bias != nullptr ? out.bias + columns.first : nullptr,
+                         .accumulate = out.accumulate || i > 0,
+                         .relu = last && out.relu};
+    const bool reused = rows.size() >= rows_worth_packing;
+    multiply_panel(a, rows, block, make_panel(b, block, columns, reused, buffer.data()), part);
+  }
+}
+
 struct ProductSize {
   Index rows, depth, columns;
 };
@@ -97,19 +116,7 @@ class ProductTasks {
     const Span rows{band_start(task / panels_), band_start(task / panels_ + 1)};
     const Index column = task % panels_ * panel_width<T>;
     const Span columns{column, std::min(column + panel_width<T>, size_.columns)};
-    const Index blocks = std::max<Index>(1, pieces_in(depth.size(), depth_block));
-    const Scratch<T> buffer(pieces_in(depth.size(), blocks) * panel_width<T>, resources_);
-    for (Index i = 0; i < blocks; ++i) {
-      const Span block = depth.part(i, blocks);
-      const bool last = i + 1 == blocks;
-      const Output<T> part{.data = out.data + column,
-                           .stride = out.stride,
-                           .bias = last && out.bias != nullptr ? out.bias + column : nullptr,
-                           .accumulate = out.accumulate || i > 0,
-                           .relu = last && out.relu};
-      const bool reused = rows.size() >= rows_worth_packing;
-      multiply_panel(a, rows, block, make_panel(b, block, columns, reused, buffer.data()), part);
-    }
+    multiply_band(a, rows, depth, b, columns, out, resources_);
   }
 
  private:

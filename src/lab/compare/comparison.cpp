@@ -13,6 +13,7 @@
 #include "lab/facts.hpp"
 #include "lab/format_1.hpp"
 #include "lab/output_folder.hpp"
+#include "lab/training_plan.hpp"
 #include "train/settings.hpp"
 
 namespace gradus::lab {
@@ -84,7 +85,7 @@ ComparisonOutcome run_comparison(const Task& task, const Comparison& comparison,
   comparison.check();
   const Setup setup = set_up(task, comparison);
   const Metadata settings = common_settings(setup);
-  std::vector<Trial> trials = plan_trials(comparison, setup.length());
+  std::vector<Trial> trials = plan_trials(comparison, setup.length(), suggestions_for(setup));
   if (comparison.ranks != nullptr) {
     require_same_plan(*comparison.ranks, settings, trials);
     if (!comparison.ranks->is_first()) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "gradus/ops/create.hpp"
 #include "gradus/optim/registry.hpp"
 
 namespace gradus::lab {
@@ -15,20 +14,21 @@ constexpr Index most_runs = 100'000;
 constexpr optim::RunLength any_length{1, 1};
 
 std::unique_ptr<optim::Optimizer> make_with(std::string text, const Values& values,
-                                            optim::RunLength length) {
+                                            optim::RunLength length,
+                                            const optim::Suggestions& suggestions = {}) {
   for (const auto& [option, value] : values) {
     text += concat_text(Spec::parse(text).arguments.empty() ? ":" : ",", option, "=", value);
   }
-  return optim::make(text, {zeros({1})}, length);
+  return optim::make_sample(text, length, suggestions);
 }
 
 // The optimizer's options, each with whether its text leaves the value open.
 std::map<std::string, bool> options_of(const std::string& optimizer) {
   const Spec given = Spec::parse(optimizer);
-  const Spec defaults = Spec::parse(make_with(given.name, {}, any_length)->describe());
+  const std::vector<std::string> names = optim::option_names(optimizer);
   std::map<std::string, bool> is_open;
-  for (std::size_t i = 0; i < defaults.arguments.size(); ++i) {
-    const std::string& option = defaults.arguments[i].first;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::string& option = names[i];
     const auto names_it = [&](const auto& argument) { return argument.first == option; };
     const bool has_bare_value = i < given.arguments.size() && given.arguments[i].first.empty();
     is_open[option] =
@@ -80,7 +80,8 @@ void check_grids(const Comparison& comparison) {
 
 }  // namespace
 
-std::vector<Trial> plan_trials(const Comparison& comparison, optim::RunLength length) {
+std::vector<Trial> plan_trials(const Comparison& comparison, optim::RunLength length,
+                               const optim::Suggestions& suggestions) {
   check_grids(comparison);
   check_size(comparison.seeds);
   std::vector<Trial> trials;
@@ -88,7 +89,7 @@ std::vector<Trial> plan_trials(const Comparison& comparison, optim::RunLength le
     const std::vector<Values> tried = combinations(name, comparison);
     check_size(std::ssize(trials) + std::ssize(tried) * comparison.seeds);
     for (const Values& values : tried) {
-      const auto optimizer = make_with(name, values, length);
+      const auto optimizer = make_with(name, values, length, suggestions);
       for (Index i = 0; i < comparison.seeds; ++i) {
         trials.push_back(
             {name, values, optimizer->describe(), optimizer->lr(), comparison.recipe.seed + i});

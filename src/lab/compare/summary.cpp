@@ -3,6 +3,7 @@
 #include "lab/compare/findings.hpp"
 #include "lab/compare/plan.hpp"
 #include "lab/measures.hpp"
+#include "lab/training_plan.hpp"
 
 namespace gradus::lab {
 namespace {
@@ -69,12 +70,31 @@ std::vector<Chart> charts(const Setup& setup, const Standings& standings) {
   return all;
 }
 
+// Empty if every optimizer had the same batches.
+std::string full_batch_remark(const Setup& setup, const Standings& standings) {
+  std::vector<std::string> names;
+  for (const Entrant& entrant : standings.entrants) {
+    const Trial& trial = entrant.chosen.runs[0];
+    const optim::Traits traits = optim::make_sample(trial.options)->traits();
+    if (fit_options_for(setup, traits).batch_size != setup.fit.batch_size) {
+      names.push_back(trial.optimizer);
+    }
+  }
+  return names.empty() ? ""
+                       : concat_text("Noise misleads ", join_text(names),
+                                     ", so there a step took all rows, and an epoch was one step. "
+                                     "Give --batch-size for equal batches.");
+}
+
 }  // namespace
 
 std::string summary_text(const Setup& setup, const Standings& standings) {
   std::string text;
   for (const Entrant& entrant : standings.entrants) {
     text += entrant.chosen.runs[0].options + '\n';
+  }
+  if (const std::string remark = full_batch_remark(setup, standings); !remark.empty()) {
+    text += remark + '\n';
   }
   for (const Finding& finding : findings(setup, standings, " +- ")) {
     text += concat_text("\n", finding.heading, ":\n", table_text(finding.table));
@@ -88,6 +108,9 @@ std::string summary_text(const Setup& setup, const Standings& standings) {
 Report comparison_report(const Setup& setup, const Standings& standings) {
   Report report("Optimizers on " + setup.data_name);
   report.add_charts(charts(setup, standings));
+  if (const std::string remark = full_batch_remark(setup, standings); !remark.empty()) {
+    report.add_paragraph(remark);
+  }
   for (const Finding& finding : findings(setup, standings, " ±\u00a0")) {
     report.add_table(finding.heading, finding.table);
     if (!finding.remarks.empty()) {

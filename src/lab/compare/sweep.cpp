@@ -5,21 +5,25 @@
 #include <thread>
 
 #include "gradus/optim/registry.hpp"
+#include "gradus/train/batches.hpp"
 #include "lab/compare/ledger.hpp"
 #include "lab/compare/plan.hpp"
 #include "lab/measures.hpp"
 #include "lab/side_by_side.hpp"
+#include "lab/training_plan.hpp"
 
 namespace gradus::lab {
 namespace {
 
 constexpr auto polling_interval = std::chrono::milliseconds(10);
 
-// Its arrays, without its few counters.
+// Its arrays, without its few counters and numbers.
 Index state_bytes(const optim::Optimizer& optimizer) {
   Index bytes = 0;
   for (const auto& [key, state] : under_prefix("rule.", optimizer.state_dict())) {
-    bytes += is_floating(state.dtype()) ? state.numel() * byte_size(state.dtype()) : 0;
+    const bool is_array = is_floating(state.dtype()) && !key.ends_with("numbers") &&
+                          key.find("own.") == std::string::npos;
+    bytes += is_array ? state.numel() * byte_size(state.dtype()) : 0;
   }
   return bytes;
 }
@@ -80,12 +84,15 @@ class Sweep {
   void train(Index place, Index threads) {
     const Trial& trial = trials_[place];
     nn::Sequential model = setup_.make_model(trial.seed);
-    const auto optimizer = optim::make(trial.options, model.parameters());
+    const auto optimizer = optim::make(trial.options, model);
     TrialResult result{.threads = threads};
-    FitOptions options = setup_.fit;
+    FitOptions options = fit_options_for(setup_, optimizer->traits());
+    // Progress is counted in the setup's own steps, of which a full batch stands for many.
+    const Index worth =
+        setup_.length().steps_per_epoch / steps_per_epoch(setup_.train.size(), options.batch_size);
     options.seed = trial.seed;
     options.on_step = [&](const StepReport& /*step*/) {
-      advance(1);
+      advance(worth);
       return true;
     };
     options.on_epoch = [&](const std::vector<EpochReport>& history) {
@@ -97,7 +104,7 @@ class Sweep {
       add_scores(result, setup_, model);
     } catch (const Diverged&) {
       result.diverged = true;
-      advance(trial_steps_ - optimizer->steps_taken());
+      advance(trial_steps_ - worth * optimizer->steps_taken());
     }
     result.state_bytes = state_bytes(*optimizer);
     hand_in(place, result);

@@ -79,11 +79,16 @@ BoundedRegret play_in_box(const BoxProblem& problem, const std::string& theorem,
   double total_loss = 0;
   for (Index t = 1; t <= problem.rounds; ++t) {
     stop_if_asked(observer);
-    const Tensor miss = x[0].detach() - problem.target(t);
+    const Tensor target = problem.target(t);
+    const Tensor miss = x[0].detach() - target;
     total_loss += square(miss).sum().item();
-    x[0].set_grad(2 * miss);
-    claim.observe(x[0].detach(), x[0].grad(), hindsight.best_points);
-    optimizer->step();
+    claim.observe(x[0].detach(), 2 * miss, hindsight.best_points);
+    optimizer->step([&] {
+      optimizer->zero_grad();
+      Tensor loss = square(x[0] - target).sum();
+      loss.backward();
+      return loss;
+    });
     optim::project_onto_box(x, -1, 1);
     if (const Index horizon = std::ssize(result.regret); t == result.horizons[horizon]) {
       result.regret.push_back(total_loss - hindsight.total_losses[horizon]);

@@ -24,20 +24,6 @@ Dataset fixed_rows(const Dataset& train, Index count) {
   return train.subset(positions);
 }
 
-// Of the last step, or before any, of the first. An l_p rule has it as a line of its trace.
-double lp_norm(const optim::Optimizer& optimizer) {
-  const auto* elementwise = dynamic_cast<const optim::ElementwiseOptimizer*>(&optimizer);
-  if (elementwise == nullptr) {
-    return NAN;
-  }
-  const optim::Rule& rule = elementwise->rule_of(0);
-  const Index step = std::max<Index>(optimizer.steps_taken(), 1);
-  const optim::Trace lines =
-      explain_step(rule, 1, {step, step}, 0, 0, std::vector<double>(rule.slots().size())).lines;
-  const auto p = std::ranges::find(lines, "p", &optim::TraceLine::name);
-  return p == lines.end() ? NAN : p->value;
-}
-
 }  // namespace
 
 CurvatureMeter::CurvatureMeter(const CurvatureOptions& options, const Setup& setup,
@@ -66,7 +52,7 @@ void CurvatureMeter::end_epoch(Index epoch, const OutputFolder& folder, Observer
     return;
   }
   copy_tensors("the model has changed its shape", model_.state_dict(), twin_.state_dict());
-  CurvatureRecord record{epoch, optimizer_.steps_taken(), lp_norm(optimizer_)};
+  CurvatureRecord record{epoch, optimizer_.steps_taken(), optimizer_.lp_norm(0)};
   const auto stoppable_loss = [&](const Tensor& output, const Tensor& target) {
     throw_unless(!observer.wants_to_stop(), "the run is stopping");
     return loss_(output, target);

@@ -1,10 +1,9 @@
-// H v is the gradient of g · v, where g is the loss's gradient: two backward passes, and no matrix.
-#include "gradus/autograd/grad.hpp"
 #include "gradus/lab/curvature.hpp"
 #include "gradus/nn/summary.hpp"
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/create.hpp"
 #include "gradus/ops/join.hpp"
+#include "gradus/optim/hessian_product.hpp"
 #include "gradus/optim/parameters.hpp"
 #include "gradus/train/batches.hpp"
 #include "lab/studies/vectors.hpp"
@@ -22,12 +21,6 @@ struct RestoreWeights {
   const std::vector<Tensor>& parameters;
   Tensor weights = optim::parameters_to_vector(parameters);
 };
-
-// With their histories, which `parameters_to_vector` leaves out.
-Tensor end_to_end(std::vector<Tensor> tensors) {
-  std::ranges::transform(tensors, tensors.begin(), [](const Tensor& t) { return t.flatten(); });
-  return cat(tensors);
-}
 
 }  // namespace
 
@@ -55,12 +48,15 @@ Tensor Hessian::times(const Tensor& v) {
     std::ranges::transform(batches_, targets.begin(), &Batch::targets);
     return cat(targets);
   });
+  std::vector<Tensor> v_parts(parameters_.size());
+  std::ranges::transform(parameters_, v_parts.begin(),
+                         [](const Tensor& x) { return zeros_like(x); });
+  optim::vector_to_parameters(v, v_parts);
   Tensor product = zeros_like(v);
   for (const auto& [inputs, targets] : batches_) {
     const double share = static_cast<double>(inputs.size(0)) / static_cast<double>(samples_);
     const Tensor part = share * loss.of_part(model_(inputs), targets);
-    const Tensor gradient = end_to_end(grad(part, parameters_, {.create_graph = true}));
-    product += end_to_end(grad((gradient * v.detach()).sum(), parameters_));
+    product += optim::parameters_to_vector(optim::hessian_times(part, parameters_, v_parts));
   }
   throw_unless(std::isfinite(norm(product)), "Hessian: the product is not finite");
   return product;

@@ -3,6 +3,7 @@
 #include "gradus/ops/activations.hpp"
 #include "gradus/ops/arithmetic.hpp"
 #include "gradus/ops/create.hpp"
+#include "gradus/ops/losses.hpp"
 #include "gradus/ops/math.hpp"
 #include "gradus/ops/matmul.hpp"
 
@@ -39,6 +40,15 @@ SoftmaxLoss OnlineSoftmax::cross_entropy(const SoftmaxPoint& point, std::span<co
 void OnlineSoftmax::add_penalty(const SoftmaxPoint& point, SoftmaxLoss& loss) const {
   loss.value += l2 * square(point.weights).sum().item();
   loss.gradient.weights += 2 * l2 * point.weights;
+}
+
+Tensor OnlineSoftmax::loss_with_backward(const SoftmaxPoint& parameters,
+                                         std::span<const Index> rows) const {
+  const auto [inputs, labels] = gather(rows);
+  const Tensor logits = linear(inputs, parameters.weights.transpose(), parameters.biases);
+  Tensor loss = gradus::cross_entropy(logits, labels) + l2 * square(parameters.weights).sum();
+  loss.backward();
+  return loss;
 }
 
 Rounds::Rounds(const OnlineSoftmax& problem, std::uint64_t seed)

@@ -28,6 +28,9 @@ struct OnlineSoftmax {
 
   void add_penalty(const SoftmaxPoint& point, SoftmaxLoss& loss) const;
 
+  // A round's whole loss by autograd, for the rules that ask more of it than its gradient.
+  Tensor loss_with_backward(const SoftmaxPoint& parameters, std::span<const Index> rows) const;
+
   Dataset data;
   Index classes;
   double l2;

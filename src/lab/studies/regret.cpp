@@ -34,14 +34,12 @@ RegretRun resolve(const std::string& text, double lr, optim::RunLength length) {
           std::exchange(separator, ',') + (key.empty() ? value : concat_text(key, "=", value));
     }
   }
-  const auto rule = optim::make_rule(rule_text, length);
-  OptionTable options = rule->options();
-  options.fill_in("lr", lr);
+  optim::Suggestions suggestions{{"lr", lr}};
   if (spec.name == "sc-adagrad" || spec.name == "sc-rmsprop") {
-    options.fill_in("xi2", 1);
+    suggestions["xi2"] = 1;
   }
-  options.assign(Spec::parse(rule_text));  // what the user wrote wins
-  return {text, options.text(), options.value("lr"), rate_decay};
+  const auto sample = optim::make_sample(rule_text, length, suggestions);
+  return {text, sample->describe(), sample->lr(), rate_decay};
 }
 
 std::vector<RegretRun> plan(const RegretStudy& study, optim::RunLength length) {
@@ -70,7 +68,8 @@ void play(const OnlineSoftmax& problem, const std::vector<Index>& horizons, Regr
   double total = 0;
   Index reported = 0;
   for (Index t = 1; t <= horizons.back(); ++t) {
-    SoftmaxLoss loss = problem.cross_entropy(point, rounds.next(), shares);
+    const std::vector<Index>& rows = rounds.next();
+    SoftmaxLoss loss = problem.cross_entropy(point, rows, shares);
     problem.add_penalty(point, loss);
     total += loss.value;
     if (!std::isfinite(total)) {
@@ -80,10 +79,17 @@ void play(const OnlineSoftmax& problem, const std::vector<Index>& horizons, Regr
     if (t == horizons[run.total_loss.size()]) {
       run.total_loss.push_back(total);
     }
-    parameters.weights.set_grad(loss.gradient.weights);
-    parameters.biases.set_grad(loss.gradient.biases);
     optimizer->set_lr_factor(std::pow(static_cast<double>(t), -run.rate_decay));
-    optimizer->step();
+    if (optimizer->traits().needs_closure) {
+      optimizer->step([&] {
+        optimizer->zero_grad();
+        return problem.loss_with_backward(parameters, rows);
+      });
+    } else {
+      parameters.weights.set_grad(loss.gradient.weights);
+      parameters.biases.set_grad(loss.gradient.biases);
+      optimizer->step();
+    }
     if (t % report_every == 0) {
       tally.advance(t - std::exchange(reported, t));
     }

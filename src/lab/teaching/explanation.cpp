@@ -1,111 +1,172 @@
 #include "gradus/lab/explanation.hpp"
 
-#include "gradus/optim/registry.hpp"
-#include "lab/report.hpp"
+#include "gradus/ops/create.hpp"
+#include "gradus/runtime/random.hpp"
 #include "lab/teaching/rounding.hpp"
+#include "lab/teaching/walker.hpp"
 
 namespace gradus::lab {
 namespace {
 
-constexpr int shown_digits = 12;
-constexpr std::size_t most_steps = 10000;
+constexpr Index default_steps = 3;
+constexpr Index steps_to_find_a_rate = 10;
+constexpr Index most_shown_numbers = 100'000;
 
-// Adds two texts to the table as its two columns, line by line.
-void add_side_by_side(Rows& rows, std::string_view left, std::string_view right) {
-  const auto take_line = [](std::string_view& text) {
-    std::string line(text.substr(0, text.find('\n')));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    return line;
-  };
-  while (!left.empty() || !right.empty()) {
-    rows.push_back({take_line(left), "|", take_line(right)});
+// With one decimal, so that a reader can follow the arithmetic.
+std::vector<double> plain_gradients(Index count) {
+  std::vector<double> gradients(count);
+  for (Index i = 0; i < count; ++i) {
+    gradients[i] = std::round(10 * RandomStream{1}.normal(i)) / 10;
   }
+  return gradients;
 }
 
-std::string step_text(const optim::ExplainedStep& step) {
-  return concat_text("t = ", step.t, ", x = ", rounded_text(step.before, 9),
-                     ", g = ", rounded_text(step.gradient, shown_digits), "\n", to_text(step));
-}
-
-std::string one_rule_text(const Explanation& rule) {
-  std::string text = rule.optimizer + "\n";
-  for (const optim::ExplainedStep& step : rule.steps) {
-    text += "\n" + step_text(step);
+void complete_gradients(Exercise& exercise) {
+  const bool is_small = std::ranges::all_of(
+      exercise.shape, [](Index size) { return size >= 1 && size <= Exercise::most_elements; });
+  throw_unless(is_small && exercise.shape.product() <= Exercise::most_elements,
+               "explain: the parameter may have 1 to ", Exercise::most_elements,
+               " elements, but its shape is ", exercise.shape);
+  const Index elements = exercise.shape.product();
+  if (exercise.theta.size() <= 1) {
+    exercise.theta.resize(elements, exercise.theta.empty() ? 1 : exercise.theta[0]);
   }
-  return text;
-}
-
-std::string verdict(const Explanation& a, const Explanation& b, std::optional<Index> parting) {
-  if (!parting) {
-    return "The two rules agree at every step, to rounding.\n";
+  throw_unless(std::ssize(exercise.theta) == elements,
+               "explain: theta takes one number, or one for each of the ", elements,
+               " elements, but it has ", exercise.theta.size());
+  if (exercise.gradients.empty()) {
+    const Index steps = std::clamp(exercise.steps, default_steps, Exercise::most_steps);
+    exercise.gradients =
+        elements == 1 ? std::vector{0.5, -0.2, 0.1} : plain_gradients(steps * elements);
   }
-  return concat_text("The two rules part at step ", *parting, ": x is ",
-                     rounded_text(a.steps[*parting - 1].theta, shown_digits), " on the left, and ",
-                     rounded_text(b.steps[*parting - 1].theta, shown_digits), " on the right.\n");
+  throw_unless(std::ssize(exercise.gradients) % elements == 0, "explain: each step takes ",
+               elements, " gradients, one for each element, but there are ",
+               exercise.gradients.size());
+  exercise.steps = exercise.steps != 0 ? exercise.steps : std::ssize(exercise.gradients) / elements;
 }
 
-// Steps `first` to `last` of both rules, with a mark after step `marked`.
-std::string columns_text(const Explanation& a, const Explanation& b, Index first, Index last,
-                         std::optional<Index> marked) {
-  Rows rows;
-  for (Index t = first; t <= last; ++t) {
-    rows.emplace_back();
-    add_side_by_side(rows, step_text(a.steps.at(t - 1)), step_text(b.steps.at(t - 1)));
-    if (t == marked) {
-      rows.push_back({">>> the rules part here"});
-    }
-  }
-  return concat_text("Left:  ", a.optimizer, "\nRight: ", b.optimizer, "\n", table_text(rows));
+Explanation begin(const optim::Optimizer& optimizer, const Shape& shape) {
+  const std::vector<double> start = optimizer.parameters()[0].to_vector<double>();
+  return {.optimizer = optimizer.describe(),
+          .start = start[0],
+          .slots = slot_names_of(optimizer),
+          .shape = shape,
+          .path = {{start}}};
 }
 
-}  // namespace
-
-Explanation explain(const std::string& optimizer, double theta,
-                    const std::vector<double>& gradients) {
-  throw_unless(!gradients.empty() && gradients.size() <= most_steps, "explain: it takes 1 to ",
-               most_steps, " gradients, but got ", gradients.size());
-  const auto rule =
-      optim::make_rule(optimizer, {.epochs = std::ssize(gradients), .steps_per_epoch = 1});
-  const double lr = rule->options().value("lr");
-  Explanation explanation{
-      rule->options().text(), theta, {rule->slots().begin(), rule->slots().end()}};
-  std::vector<double> state(rule->slots().size());
-  for (const double gradient : gradients) {
-    const Index t = std::ssize(explanation.steps) + 1;
-    explanation.steps.push_back(optim::explain_step(*rule, lr, {t, t}, theta, gradient, state));
-    theta = explanation.steps.back().theta;
-    state = explanation.steps.back().state;
+Explanation follow_gradients(const std::string& text, const Exercise& exercise) {
+  const Shape shape =
+      exercise.shape.size() == 0 ? Shape{1, 1} : exercise.shape;  // for matrix rules
+  const Tensor x = tensor(exercise.theta, shape).requires_grad_();
+  const Tensor gradients = tensor(exercise.gradients).reshape(shape.with_inserted(0, -1));
+  const auto optimizer = optim::make(text, {x}, {.epochs = exercise.steps, .steps_per_epoch = 1});
+  Explanation explanation = begin(*optimizer, exercise.shape);
+  for (Index step = 0; step < exercise.steps; ++step) {
+    x.set_grad(gradients[step % gradients.size(0)].clone());
+    const auto first = std::make_shared<optim::Followed>(x, 0);
+    optimizer->follow(first);
+    optimizer->step();
+    explanation.steps.push_back(explain_step(*optimizer, *first));
+    explanation.path.push_back({x.to_vector<double>(), x.grad().to_vector<double>()});
   }
   return explanation;
 }
 
+Explanation descend(const std::string& text, const Surface& surface, Index steps) {
+  Slope here = slope_at_start(surface);
+  const Formula formula = parse_formula(surface.formula);
+  Walker walker(text, formula, surface.start, steps);
+  Explanation explanation = begin(walker.optimizer(), {1, 2});
+  explanation.formula = surface.formula;
+  explanation.path[0].loss = here.loss;
+  for (Index step = 0; step < steps; ++step) {
+    explanation.steps.push_back(walker.step(here, {}, 1)[0].explained);
+    const Point point = walker.point();
+    const Slope before = std::exchange(here, slopes_at(formula, {point})[0]);
+    explanation.path.push_back(
+        {{point.x, point.y}, {before.gradient[0], before.gradient[1]}, here.loss});
+  }
+  return explanation;
+}
+
+}  // namespace
+
+Exercise exercise_for(const std::vector<std::string>& optimizers, Exercise given) {
+  const bool has_numbers =
+      given.shape.size() > 0 || !given.theta.empty() || !given.gradients.empty();
+  throw_unless(!has_numbers || !given.surface,
+               "explain: a function brings its own gradients, so it takes a start, and no shape, "
+               "theta or gradients");
+  optim::Sees sees = optim::Sees::elements;
+  bool needs_loss = false;
+  for (const std::string& optimizer : optimizers) {
+    const optim::Traits traits = optim::make_sample(optimizer)->traits();
+    throw_unless(!traits.needs_closure || !has_numbers, "explain: ", optimizer,
+                 " needs the loss itself, so give it a function, and no shape, theta or gradients");
+    sees = std::max(sees, traits.sees);
+    needs_loss = needs_loss || traits.needs_closure;
+  }
+  if (!has_numbers && !given.surface && (needs_loss || sees == optim::Sees::everything)) {
+    given.surface = named_surfaces()[0];
+  }
+  if (given.surface) {
+    const bool finds_rate = sees == optim::Sees::everything && !needs_loss;
+    given.steps = given.steps != 0 ? given.steps
+                  : finds_rate     ? steps_to_find_a_rate
+                                   : default_steps;
+  } else {
+    if (sees != optim::Sees::elements && given.shape.size() == 0 && given.gradients.empty() &&
+        given.theta.size() <= 1) {
+      given.shape = {2, 3};
+    }
+    complete_gradients(given);
+  }
+  const Index most_steps =
+      std::min(Exercise::most_steps, most_shown_numbers / given.shape.product());
+  throw_unless(given.steps >= 1 && given.steps <= most_steps, "explain: it takes 1 to ", most_steps,
+               " steps, but got ", given.steps);
+  return given;
+}
+
+Explanation explain(const std::string& optimizer, const Exercise& exercise) {
+  const Exercise whole = exercise_for({optimizer}, exercise);
+  return whole.surface ? descend(optimizer, *whole.surface, whole.steps)
+                       : follow_gradients(optimizer, whole);
+}
+
+Explanation explain(const std::string& optimizer, double theta,
+                    const std::vector<double>& gradients) {
+  throw_unless(!gradients.empty() && std::ssize(gradients) <= Exercise::most_steps,
+               "explain: it takes 1 to ", Exercise::most_steps, " gradients, but got ",
+               gradients.size());
+  return explain(optimizer, {.theta = {theta}, .gradients = gradients});
+}
+
 // Judged by the way travelled, since beside a large x, even quite different steps look alike.
-std::optional<Index> parting_step(const Explanation& a, const Explanation& b) {
-  throw_unless(a.steps.size() == b.steps.size(), "parting_step: one rule took ", a.steps.size(),
-               " steps, and the other ", b.steps.size());
+std::optional<Parting> parting_of(const Explanation& a, const Explanation& b) {
+  throw_unless(a.steps.size() == b.steps.size() && a.shape == b.shape,
+               "parting_step: one rule took ", a.steps.size(), " steps with the shape ", a.shape,
+               ", and the other ", b.steps.size(), " with ", b.shape);
   constexpr double share_of_x = 1e-6;  // x itself is rounded at each step
   double travelled = 0;
-  for (std::size_t i = 0; i < a.steps.size(); ++i) {
-    travelled += std::abs(a.steps[i].change);
-    if (!equal_to_rounding(a.steps[i].theta, b.steps[i].theta,
-                           travelled + share_of_x * std::abs(a.start))) {
-      return a.steps[i].t;
+  for (Index t = 1; t < std::ssize(a.path); ++t) {
+    const std::vector<double>& values = a.path[t].values;
+    for (Index i = 0; i < std::ssize(values); ++i) {
+      travelled += std::abs(values[i] - a.path[t - 1].values[i]);
+    }
+    for (Index i = 0; i < std::ssize(values); ++i) {
+      if (!equal_to_rounding(values[i], b.path[t].values[i],
+                             travelled + share_of_x * std::abs(a.path[0].values[i]))) {
+        return {{t, i}};
+      }
     }
   }
   return std::nullopt;
 }
 
-std::string explanation_text(const std::vector<Explanation>& rules) {
-  if (rules.size() < 2) {
-    return one_rule_text(rules.at(0));
-  }
-  const std::optional<Index> parting = parting_step(rules[0], rules[1]);
-  return concat_text(columns_text(rules[0], rules[1], 1, std::ssize(rules[0].steps), parting), "\n",
-                     verdict(rules[0], rules[1], parting));
-}
-
-std::string side_by_side_text(const Explanation& a, const Explanation& b, Index t) {
-  return columns_text(a, b, t, t, std::nullopt);
+std::optional<Index> parting_step(const Explanation& a, const Explanation& b) {
+  const std::optional<Parting> parting = parting_of(a, b);
+  return parting ? std::optional(parting->step) : std::nullopt;
 }
 
 }  // namespace gradus::lab

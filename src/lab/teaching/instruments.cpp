@@ -1,7 +1,6 @@
 #include "lab/teaching/instruments.hpp"
 
 #include "gradus/io/atomic_file.hpp"
-#include "gradus/optim/registry.hpp"
 #include "lab/csv_text.hpp"
 #include "lab/teaching/json.hpp"
 
@@ -58,10 +57,7 @@ std::string write_csv(const OutputFolder& folder, std::string name, Index first_
 
 }  // namespace
 
-void InstrumentOptions::check(const std::string& optimizer) const {
-  if (!watch.empty()) {
-    optim::make_rule(optimizer, {.epochs = 1, .steps_per_epoch = 1});  // it must be element-wise
-  }
+void InstrumentOptions::check() const {
   throw_unless(curvature_options.rows > 0 && curvature_options.every > 0,
                "the curvature's rows and the epochs between its measurements must be positive");
 }

@@ -41,6 +41,10 @@ Json step_json(const optim::ExplainedStep& step, const std::vector<std::string>&
                      {"symbols", line.symbols},
                      {"numbers", line.numbers},
                      {"value", line.value}});
+    if (line.elements.size() > 1) {
+      lines.back()["shape"] = std::vector(line.shape.begin(), line.shape.end());
+      lines.back()["elements"] = line.elements;
+    }
   }
   Json state = Json::object();
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
@@ -60,6 +64,13 @@ Json rule_json(const Explanation& rule) {
   Json steps = Json::array();
   for (const optim::ExplainedStep& step : rule.steps) {
     steps.push_back(step_json(step, rule.slots));
+    if (const Station& station = rule.path.at(steps.size()); station.values.size() > 1) {
+      steps.back()["values"] = station.values;
+      steps.back()["gradients"] = station.gradient;
+    }
+    if (!rule.formula.empty()) {
+      steps.back()["loss"] = rule.path[steps.size()].loss;
+    }
   }
   return {{"optimizer", rule.optimizer}, {"steps", steps}};
 }
@@ -70,7 +81,8 @@ class Forms {
   std::size_t number_of(const optim::ExplainedStep& step) {
     Form form{{}, step.notes};
     for (const optim::TraceLine& line : step.lines) {
-      form.first.push_back({line.name, line.symbols});
+      const char* kind = line.has_tensor_function ? "whole" : "plain";
+      form.first.push_back({line.name, line.symbols, line.is_norm ? "norm" : kind});
     }
     return numbers_.try_emplace(form, numbers_.size()).first->second;
   }
@@ -84,7 +96,7 @@ class Forms {
   }
 
  private:
-  using Form = std::pair<std::vector<std::array<std::string, 2>>, std::vector<std::string>>;
+  using Form = std::pair<std::vector<std::array<std::string, 3>>, std::vector<std::string>>;
 
   std::map<Form, std::size_t> numbers_;
 };

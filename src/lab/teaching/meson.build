@@ -1,5 +1,7 @@
 lab_sources += files(
   'explanation.cpp',
+  'explanation_page.cpp',
+  'explanation_text.cpp',
   'formula.cpp',
   'instruments.cpp',
   'json.cpp',
@@ -7,6 +9,7 @@ lab_sources += files(
   'race_results.cpp',
   'rule_check.cpp',
   'surface.cpp',
+  'walker.cpp',
 )
 
 web_files += files(

@@ -2,9 +2,8 @@
 
 #include <set>
 
-#include "gradus/ops/create.hpp"
-#include "gradus/optim/registry.hpp"
 #include "gradus/runtime/random.hpp"
+#include "lab/teaching/walker.hpp"
 
 namespace gradus::lab {
 namespace {
@@ -24,67 +23,26 @@ bool is_explained(Index step, Index steps) {
   return step <= opening_steps || (steps - step) % gap == 0;
 }
 
-std::unique_ptr<optim::Rule> rule_for(const std::string& optimizer, const Race& race) {
-  return optim::make_rule(optimizer, {.epochs = race.steps, .steps_per_epoch = 1});
-}
-
-struct Slope {
-  double loss;
-  std::array<double, 2> gradient;
-};
-
-// One pass of autograd serves all points, since each loss depends on its own point alone.
-std::vector<Slope> slopes_at(const Formula& formula, const std::vector<double>& coordinates) {
-  const Tensor points = tensor(coordinates).reshape({-1, 2}).requires_grad_();
-  const Tensor losses = formula(points.select(1, 0), points.select(1, 1));
-  losses.sum().backward();
-  const std::vector<double> gradients = points.grad().to_vector<double>();
-  std::vector<Slope> slopes;
-  for (const double loss : losses.to_vector<double>()) {
-    const std::size_t i = 2 * slopes.size();
-    slopes.push_back({loss, {gradients[i], gradients[i + 1]}});
-  }
-  return slopes;
-}
-
-// One f64 parameter and its rule's state, with no tensor around them.
-struct PlainState {
-  double x = 0;
-  std::vector<double> slots;
-
-  // Takes step `t` with the training kernel.
-  void update(const optim::Rule& rule, double lr, Index t, double g) {
-    optim::Piece piece{DType::f64, 1, &x, &g};
-    std::ranges::transform(slots, piece.slots.begin(), [](double& slot) { return &slot; });
-    rule.update(lr, {t, t}, piece);
-  }
-};
-
 // A run under way.
 class Runner {
  public:
-  Runner(const Race& race, const optim::Rule& rule, RaceRun& run, const Slope& slope)
+  Runner(const Race& race, const std::string& optimizer, const Formula& formula, RaceRun& run,
+         const Slope& slope)
       : race_(race),
-        rule_(rule),
+        optimizer_(optimizer),
+        formula_(formula),
         run_(run),
-        slope_(slope),
-        coordinates_{PlainState{race.surface.start.x, std::vector<double>(rule.slots().size())},
-                     PlainState{race.surface.start.y, std::vector<double>(rule.slots().size())}} {
+        walker_(start()),
+        slopes_{slope} {
     run_.path.push_back({0, point(), slope.loss});
   }
 
-  Point point() const { return {coordinates_[0].x, coordinates_[1].x}; }
+  Point point() const { return walker_.point(); }
 
-  // The training kernel moves the point. The trace only looks on.
   void move(Index t) {
-    if (run_.diverged) {
-      return;
-    }
-    for (int axis = 0; axis < 2; ++axis) {
-      const double noise = race_.noise * RandomStream{race_.seed}.normal(2 * t + axis);
-      gradient_[axis] = slope_.gradient[axis] + noise;
-      previous_[axis] = coordinates_[axis];
-      coordinates_[axis].update(rule_, run_.lr, t, gradient_[axis]);
+    if (!run_.diverged) {
+      std::vector<Move> moves = step(walker_, t, is_explained(t, race_.steps));
+      run_.path.push_back({t, point(), 0, std::move(moves)});
     }
   }
 
@@ -92,7 +50,8 @@ class Runner {
     if (run_.diverged) {
       return;
     }
-    slope_ = slope;
+    slopes_.push_back(slope);
+    run_.path.back().loss = slope.loss;
     const double reach = farthest * (1 + std::hypot(race_.surface.start.x, race_.surface.start.y));
     run_.diverged = !std::isfinite(slope.loss) || !(std::hypot(point().x, point().y) < reach);
 
@@ -100,36 +59,49 @@ class Runner {
     run_.mean_loss += slope.loss / static_cast<double>(race_.steps);
     run_.late_loss +=
         t > race_.steps - late_steps ? slope.loss / static_cast<double>(late_steps) : 0;
-    run_.path.push_back({t, point(), slope.loss});
-    if (run_.diverged || is_explained(t, race_.steps)) {
-      run_.path.back().moves = {last_move(t, 0), last_move(t, 1)};
+    if (run_.diverged && run_.path.back().moves.empty()) {
+      run_.path.back().moves = replay_to_explain(t);
     }
   }
 
  private:
-  Move last_move(Index t, int axis) const {
-    const PlainState& before = previous_[axis];
-    return {before.slots,
-            optim::explain_step(rule_, run_.lr, {t, t}, before.x, gradient_[axis], before.slots)};
+  Walker start() const {
+    Walker walker(optimizer_, formula_, race_.surface.start, race_.steps);
+    walker.optimizer().set_lr(run_.lr);
+    return walker;
+  }
+
+  std::vector<Move> step(Walker& walker, Index t, bool explains) const {
+    const RandomStream stream{race_.seed};
+    const std::array noise{race_.noise * stream.normal(2 * t),
+                           race_.noise * stream.normal(2 * t + 1)};
+    return walker.step(slopes_[t - 1], noise, explains ? 2 : 0);
+  }
+
+  std::vector<Move> replay_to_explain(Index last) const {
+    Walker again = start();
+    for (Index t = 1; t < last; ++t) {
+      step(again, t, false);
+    }
+    return step(again, last, true);
   }
 
   const Race& race_;
-  const optim::Rule& rule_;
+  const std::string& optimizer_;
+  const Formula& formula_;
   RaceRun& run_;
-  Slope slope_;
-  std::array<PlainState, 2> coordinates_;
-  std::array<PlainState, 2> previous_;
-  std::array<double, 2> gradient_{};
+  Walker walker_;
+  std::vector<Slope> slopes_;  // along the path
 };
 
 void run_side_by_side(const Formula& formula, Index steps, std::vector<Runner>& runners) {
   for (Index t = 1; t <= steps; ++t) {
-    std::vector<double> coordinates;
+    std::vector<Point> points;
     for (Runner& runner : runners) {
       runner.move(t);
-      coordinates.insert(coordinates.end(), {runner.point().x, runner.point().y});
+      points.push_back(runner.point());
     }
-    const std::vector<Slope> slopes = slopes_at(formula, coordinates);
+    const std::vector<Slope> slopes = slopes_at(formula, points);
     for (std::size_t i = 0; i < runners.size(); ++i) {
       runners[i].arrive(t, slopes[i]);
     }
@@ -151,15 +123,11 @@ std::size_t best_run(const std::vector<RaceRun>& runs) {
   return std::ranges::min_element(runs, {}, rank) - runs.begin();
 }
 
-Slope slope_at_start(const Surface& surface) {
-  return slopes_at(parse_formula(surface.formula), {surface.start.x, surface.start.y})[0];
-}
-
 Racer run_rule(const Race& race, const std::string& optimizer) {
-  const auto rule = rule_for(optimizer, race);
-  const double own_rate = rule->options().value("lr");
+  const auto sample = optim::make_sample(optimizer);
+  const double own_rate = sample->lr();
   Racer racer{.label = optimizer,
-              .slots = {rule->slots().begin(), rule->slots().end()},
+              .slots = slot_names_of(*sample),
               .rate_given = optim::gives_rate(optimizer)};
   std::set<double> rates(slider_rates.begin(), slider_rates.end());
   if (racer.rate_given) {
@@ -169,18 +137,19 @@ Racer run_rule(const Race& race, const std::string& optimizer) {
     racer.runs.push_back({rate});
   }
 
+  const Formula formula = parse_formula(race.surface.formula);
   const Slope first = slope_at_start(race.surface);
   std::vector<Runner> runners;
   runners.reserve(racer.runs.size());
   for (RaceRun& run : racer.runs) {
-    runners.emplace_back(race, *rule, run, first);
+    runners.emplace_back(race, optimizer, formula, run, first);
   }
-  run_side_by_side(parse_formula(race.surface.formula), race.steps, runners);
+  run_side_by_side(formula, race.steps, runners);
 
   racer.chosen =
       racer.rate_given ? std::distance(rates.begin(), rates.find(own_rate)) : best_run(racer.runs);
-  rule->options().fill_in("lr", racer.runs[racer.chosen].lr);
-  racer.options = rule->options().text();
+  const optim::Suggestions rate{{"lr", racer.runs[racer.chosen].lr}};
+  racer.options = Walker(optimizer, formula, {}, race.steps, rate).optimizer().describe();
   return racer;
 }
 
@@ -221,12 +190,9 @@ void Race::check() const {
                      range::positive.contains(view->high.y - view->low.y),
                  "a view's right must be above its left, and its top above its bottom");
   }
-  const auto [loss, gradient] = slope_at_start(surface);
-  throw_unless(std::isfinite(loss + gradient[0] + gradient[1]), "at the start (", surface.start.x,
-               ", ", surface.start.y, ") the function is ", loss, " and its gradient (",
-               gradient[0], ", ", gradient[1], "); choose a start where both are finite");
+  slope_at_start(surface);
   for (const std::string& optimizer : optimizers) {
-    rule_for(optimizer, *this);
+    optim::make_sample(optimizer, {steps, 1});
   }
 }
 

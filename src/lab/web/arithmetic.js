@@ -4,7 +4,8 @@
 "use strict";
 
 /**
- * A form has each line's name and symbols. A move is a list of numbers: that of its form; x, g and
+ * A form has each line's name, symbols and kind: "plain", "whole" if it reads whole tensors, or
+ * "norm" if its value is a tensor's norm. A move is a list of numbers: that of its form; x, g and
  * the effective rate; the slots before the step; and each line's value.
  * @typedef {{lines: string[][], notes: string[]}} Form
  * @typedef {number[]} Move
@@ -39,13 +40,15 @@ function withNumbers(symbols, known) {
 function moveNodes([form, x, g, rate, ...rest], forms, slots, constants) {
   const known = new Map(Object.entries({ ...constants, x, g }));
   slots.forEach((slot, i) => known.set(slot, rest[i]));
-  const items = forms[form].lines.flatMap(([name, symbols], i) => {
+  const items = forms[form].lines.flatMap(([name, symbols, kind], i) => {
     const value = rest[slots.length + i];
-    const numbers = /[ (^]/.test(symbols) ? `= ${withNumbers(symbols, known)} ` : "";
+    const hasArithmetic = kind === "plain" && /[ (^]/.test(symbols);
+    const numbers = hasArithmetic ? `= ${withNumbers(symbols, known)} ` : "";
+    const result = `${kind === "norm" ? "has the norm" : "="}\u00a0${valueText(value)}`;
     known.set(name, value);
     return [element("dt", [name]), element("dd", [
       element("div", [`= ${symbols}`]),
-      element("div", [numbers, element("b", [`=\u00a0${valueText(value)}`])], "numbers")])];
+      element("div", [numbers, element("b", [result])], "numbers")])];
   });
   const effect = Number.isFinite(rate) ? `effective rate ${valueText(rate)}` : "no effective rate";
   return [

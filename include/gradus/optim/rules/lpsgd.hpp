@@ -28,6 +28,9 @@ struct LpsgdRule {
     option("steps_per_epoch", steps_per_epoch, range::from_one, "an epoch's length");
   }
 
+  /// For the instruments.
+  Scalar p(Index count) const { return lp_norm_at(p_max, epochs, steps_per_epoch, count); }
+
   auto update(Step<Scalar> step) const {
     const Scalar rho = lp_exponent(p_max, epochs, steps_per_epoch, step.count);
     return [=, *this](auto& x, auto g) {
