@@ -1,4 +1,4 @@
-// A rule of your own, in adabelief.hpp, gets the vectorised loop, checkpoints and every command:
+// A rule of your own, such as adabelief.hpp or my_muon.hpp, gets checkpoints and every command:
 //   custom_rule explain adabelief
 //   custom_rule surface beale --optimizers adam adabelief
 //   custom_rule check faulty-adam adam
@@ -7,6 +7,7 @@
 
 #include "adabelief.hpp"
 #include "faulty_adam.hpp"
+#include "my_muon.hpp"
 
 using namespace gradus;
 
@@ -14,5 +15,6 @@ using namespace gradus;
 int main(int argc, char** argv) {
   optim::register_rule<AdaBelief>();
   optim::register_rule<FaultyAdam>();
+  optim::register_rule<optim::MyMuon>();
   return lab::run_program(argc, argv);
 }

@@ -9,24 +9,24 @@ namespace gradus::kernels {
 namespace {
 
 template <class T>
-using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+using ColumnMajor = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
 
 }  // namespace
 
 template <class T>
 template <Isa>
 void Eigenvectors<T>::run() const {
-  Eigen::Map<Matrix<T>> vectors(matrix, size, size);
-  const Eigen::SelfAdjointEigenSolver<Matrix<T>> solver(vectors);
+  Eigen::Map<ColumnMajor<T>> vectors(matrix, size, size);
+  const Eigen::SelfAdjointEigenSolver<ColumnMajor<T>> solver(vectors);
   vectors = solver.eigenvectors().rowwise().reverse();
-  Eigen::Map<Matrix<T>>(values, size, 1) = solver.eigenvalues().reverse();
+  Eigen::Map<ColumnMajor<T>>(values, size, 1) = solver.eigenvalues().reverse();
 }
 
 template <class T>
 template <Isa>
 void Orthonormalize<T>::run() const {
-  Eigen::Map<Matrix<T>> columns(matrix, size, size);
-  const Matrix<T> q = Eigen::HouseholderQR<Matrix<T>>(columns).householderQ();
+  Eigen::Map<ColumnMajor<T>> columns(matrix, size, size);
+  const ColumnMajor<T> q = Eigen::HouseholderQR<ColumnMajor<T>>(columns).householderQ();
   columns = q;
 }
 

@@ -76,7 +76,8 @@ class Worker {
       all["ops"][op.name] = op.torch;
     }
     for (const HelpEntry& rule : optim::optimizer_help()) {
-      all["rules"].push_back(rule.name);
+      all["rules"][rule.name] =
+          optim::make_sample(rule.name)->traits().sees == optim::Sees::elements;
     }
     return all;
   }

@@ -72,9 +72,13 @@ Work real_time_inference(const Json& job) {
   };
 }
 
+Shape shape_of(const Json& job) {
+  return Shape(job.at("shape").get<std::vector<Index>>());
+}
+
 Work optimizer_step(const Json& job) {
   const std::string name = job.at("rule");
-  const Tensor x = rand({job.at("size").get<Index>()}).requires_grad_();
+  const Tensor x = rand(shape_of(job)).requires_grad_();
   x.set_grad(rand(x.shape()) - 0.5);
   std::shared_ptr<optim::Optimizer> optimizer;
   if (name == AdaBelief<double>::name) {
@@ -82,12 +86,15 @@ Work optimizer_step(const Json& job) {
   } else {
     optimizer = optim::make(name, {x}, long_run);
   }
+  if (optimizer->traits().needs_closure) {
+    return [optimizer, loss = ones({})] { optimizer->step([&] { return loss; }); };
+  }
   return [optimizer] { optimizer->step(); };
 }
 
 // Five iterations on a badly scaled bowl, from a fresh start.
 Work lbfgs_step(const Json& job) {
-  return [curvature = linspace(1, 100, job.at("size"))] {
+  return [curvature = linspace(1, 100, shape_of(job).product())] {
     const Tensor x = ones_like(curvature).requires_grad_();
     optim::Lbfgs optimizer({x}, {.max_iter = 5});
     optimizer.step([&] {
@@ -160,7 +167,7 @@ Work prepare(const Json& job) {
       {"peak", [](const Json& peak) { return multiply_adds(peak.at("gigaflop")); }},
       {"loop", [](const Json& loop) {
          return plain_loop(
-             loop.at("size"),
+             shape_of(loop).product(),
              optim::make_rule(loop.at("rule").get<std::string>(), long_run)->slots().size());
        }}};
   return kinds.at(job.at("kind"))(job);

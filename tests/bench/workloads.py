@@ -15,6 +15,9 @@ from serving import Job
 GREY, COLOUR = [1, 28, 28], [3, 32, 32]
 TINY = "linear:32 tanh linear:32 tanh linear"
 ANY_MODEL = 1.3
+MODERN_RULES = """yogi adan adopt ademamix rprop lars lamb novograd adafactor prodigy dog polyak
+    schedule-free-sgd schedule-free-adamw""".split()
+RULES_WITH_NO_PEER = ["shampoo", "soap", "sophia", "newton"]
 
 
 @dataclass
@@ -103,19 +106,23 @@ def real_time() -> list[Workload]:
             for name, model, sample, calls, target in table]
 
 
-def rules(names: list[str]) -> list[Workload]:
-    def job(kind: str, rule: str, size: int) -> Job:
-        return {"kind": kind, "rule": rule, "size": size}
+def rules(is_elementwise: dict[str, bool]) -> list[Workload]:
+    def job(kind: str, rule: str, shape: list[int]) -> Job:
+        return {"kind": "lbfgs" if rule == "lbfgs" else kind, "rule": rule, "shape": shape}
 
-    targets = {("lpsgdm", 1_000_000): 3, ("sc-adagrad", 1_000_000): 2}
-    large = 25_000_000
-    against_peers = [
-        Workload(f"rule {name}, {size:,}", job("lbfgs" if name == "lbfgs" else "rule", name, size),
-                 targets.get((name, size), 1), 0.1)
-        for name in names + ["adabelief"] for size in (1000, 1_000_000)]
-    return against_peers + [
-        Workload(f"rule {name}, {large:,}", job("rule", name, large), 1 / 1.15, 0.1,
-                 rival=job("loop", name, large)) for name in names if name != "lbfgs"]
+    small, usual, large = [25, 40], [1000, 1000], [5000, 5000]
+    targets = dict.fromkeys(MODERN_RULES + ["sc-adagrad"], 2) | {"lpsgdm": 4}
+    names = [name for name in [*is_elementwise, "adabelief"]
+             if name not in RULES_WITH_NO_PEER + ["muon"]]
+    return [
+        *(Workload(f"rule {name}, {math.prod(shape):,}", job("rule", name, shape),
+                   targets.get(name, 1) if shape == usual else 1, 0.1)
+          for name in names for shape in (small, usual)),
+        *(Workload(f"rule muon, {rows}x{columns}", job("rule", "muon", [rows, columns]), 1)
+          for rows, columns in (small, [256, 784], [784, 256], [512, 512])),
+        *(Workload(f"rule {name}, {math.prod(large):,}", job("rule", name, large), 1 / 1.15, 0.1,
+                   rival=job("loop", name, large))
+          for name in is_elementwise if is_elementwise[name])]
 
 
 def ops(expressions: dict[str, str], path: str) -> list[Workload]:

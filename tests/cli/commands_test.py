@@ -36,7 +36,12 @@ class Explain(ProgramTest):
         for arguments, cause in {
             "": "optimizer",
             "adam sgd lion": "one rule or two",
-            "lbfgs": "not an element-wise rule",
+            "lbfgs --gradients 1": "needs the loss itself",
+            "adam --function beale --theta 2": "its own gradients",
+            "muon --shape 9,9": "1 to 64 elements",
+            "muon --shape 2,2 --gradients 1,2,3": "each step takes 4 gradients",
+            "adam --steps 10001": "1 to 10000 steps",
+            "adam --plot notes.txt": ".html",
             "adam:lr=-1": "lr",
             "adam --theta inf": "--theta",
             "adam --gradients 1,x": "'x'",

@@ -78,6 +78,17 @@ class UnderMpirun(ProgramTest):
                 self.assertAlmostEqual(self.column(f"{run}/metrics.csv", name)[-1],
                                        self.column("alone/metrics.csv", name)[-1], delta=1e-5)
 
+    def test_rules_that_ask_more_of_the_loss_end_at_the_weights_of_one_process(self):
+        for i, optimizer in enumerate(["muon:ema=0.5", "sgd:sam=0.1", "polyak", "sophia:every=1,gamma=1e3",
+                                       "newton:max_iter=2,damping=10"]):
+            train = f"train {PLAIN} --epochs 1 --optimizer {optimizer}"
+            self.call(f"{train} --out alone-{i}")
+            self.finish(*2 * [f"{train} --out shared-{i}"])
+            alone, shared = self.weights(f"alone-{i}"), self.weights(f"shared-{i}")
+            for key in alone.entries:
+                for ours, theirs in zip(shared.floats(key), alone.floats(key)):
+                    self.assertAlmostEqual(ours, theirs, delta=1e-5, msg=optimizer)
+
     def test_a_failed_rank_ends_the_job_and_the_run_resumes_exactly(self):
         train = f"train {NOISY} {FOREVER}"
         for rank in (1, 0):

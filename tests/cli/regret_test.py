@@ -131,7 +131,7 @@ class Regret(ProgramTest):
             self.assertLess(float(row["total_loss"]), 0.5 * math.log(2) * int(row["rounds"]))
 
     def test_mistakes_are_refused(self) -> None:
-        for arguments, cause in [("--optimizers lbfgs", "not an element-wise rule"),
+        for arguments, cause in [("--optimizers absent.rule", "'absent.rule'"),
                                  ("--optimizers adam adam", "listed twice"),
                                  ("--lr-grid 1,1", "listed twice"),
                                  ("--optimizers sgd:rate_decay=2", "rate_decay must be"),

@@ -7,6 +7,7 @@ fuzz_targets = [
   'options',
   'model_language',
   'formula',
+  'rule',
   'model_file',
   'checkpoint',
 ]

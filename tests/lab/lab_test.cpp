@@ -177,15 +177,15 @@ TEST_CASE("an observer can stop a comparison, which writes nothing before a run 
 TEST_CASE("an explanation takes the very steps that training takes") {
   const Numbers gradients{0.5, -0.2, 0, 0.1, 3, -1, 0.25};
   for (const HelpEntry& rule : optim::optimizer_help()) {
-    if (rule.name == "lbfgs") {
+    if (optim::make_sample(rule.name)->traits().needs_closure) {
       continue;
     }
     INFO(rule.name);
-    const Tensor theta = full({1}, 0.75, DType::f64).requires_grad_();
+    const Tensor theta = full({1, 1}, 0.75, DType::f64).requires_grad_();
     const auto optimizer = optim::make(rule.name, {theta}, {std::ssize(gradients), 1});
     const lab::Explanation explanation = lab::explain(rule.name, 0.75, gradients);
     for (std::size_t i = 0; i < gradients.size(); ++i) {
-      theta.set_grad(full({1}, gradients[i], DType::f64));
+      theta.set_grad(full({1, 1}, gradients[i], DType::f64));
       optimizer->step();
       CHECK_THAT(explanation.steps.at(i).theta, WithinRel(theta.item(), 1e-12));
     }

@@ -77,7 +77,7 @@ TEST_CASE("L-BFGS continues from a saved state with the same bits") {
   CHECK(equal(copy, x));
 }
 
-TEST_CASE("L-BFGS needs a closure, has one group, and has no element-wise trace") {
+TEST_CASE("L-BFGS needs a closure, has one group, and is no element-wise rule") {
   optim::Lbfgs optimizer({parameter(ones({1}))});
   CHECK_THROWS_WITH(optimizer.step(), mentions("step(closure)"));
   CHECK_THROWS_WITH(optimizer.add_group({parameter(ones({1}))}, ""), mentions("one group"));

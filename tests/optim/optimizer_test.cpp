@@ -99,16 +99,12 @@ TEST_CASE("every optimizer takes a closure, and returns the loss from before the
   for (const HelpEntry& rule : optim::optimizer_help()) {
     const Tensor x = parameter(full({1}, 3));
     const auto optimizer = optim::make(rule.name, {x}, usual_length);
-    const Tensor before = optimizer->step([&] {
-      optimizer->zero_grad();
-      Tensor loss = square(x).sum();
-      loss.backward();
-      return loss;
-    });
+    const auto bowl = [&] { return square(x).sum(); };
     CAPTURE(rule.name);
-    CHECK(before.item() == 9);
+    CHECK(step_on(*optimizer, bowl).item() == 9);
+    step_on(*optimizer, bowl);  // some rules' first step only fills their state
     CHECK(x.item() < 3);
-    CHECK(optimizer->steps_taken() == 1);
+    CHECK(optimizer->steps_taken() == 2);
   }
 }
 
@@ -161,7 +157,7 @@ TEST_CASE("each group has its own options") {
 
 TEST_CASE("a wrong option is named, with its range or the nearest known name") {
   const std::vector<Tensor> x{parameter(ones({1}))};
-  CHECK_THROWS_WITH(optim::make("adan", x), mentions("'adan'") && mentions("nearest is 'adam'"));
+  CHECK_THROWS_WITH(optim::make("adamm", x), mentions("'adamm'") && mentions("nearest is 'adam'"));
   CHECK_THROWS_WITH(optim::make("sgd:momentun=0.9", x),
                     mentions("'momentun'") && mentions("nearest is 'momentum'"));
   CHECK_THROWS_WITH(optim::make("adam:beta1=1", x), mentions("beta1") && mentions("[0, 1)"));

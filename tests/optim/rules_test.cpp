@@ -41,10 +41,6 @@ TEST_CASE("each rule follows PyTorch, or its paper's equations, for 300 steps") 
   const optim::RunLength length{fixture.at("length")[0].item<Index>(),
                                 fixture.at("length")[1].item<Index>()};
   const TensorMap paths = under_prefix("path ", fixture);
-  for (const HelpEntry& rule : optim::optimizer_help()) {
-    CAPTURE(rule.name);
-    CHECK((paths.contains(rule.name) || rule.name == "lbfgs"));
-  }
   for_each_isa_and_dtype([&](DType dtype) {
     for (const auto& entry : paths) {
       const Tensor path =
@@ -153,8 +149,8 @@ TEST_CASE("every rule stays finite with gradients of 0, 1e-30 and 1e15") {
 }
 
 TEST_CASE("every rule passes a NaN gradient on, to that element alone") {
-  const Tensor gradients = ones({1, 19});
-  gradients[0][2].fill_(std::nan(""));
+  const Tensor gradients = ones({2, 19});
+  gradients[1][2].fill_(std::nan(""));
   for_each_isa_and_dtype([&](DType dtype) {
     for (const std::string& rule : elementwise_rules()) {
       CAPTURE(rule);

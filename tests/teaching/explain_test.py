@@ -87,7 +87,7 @@ class Check(ProgramTest):
 
     def test_a_wrong_call_exits_with_2(self) -> None:
         self.refused("check adam", WRONG_CALL, "reference")
-        self.refused("check adam lbfgs", WRONG_CALL, "element-wise")
+        self.refused("check adam absent.rule", WRONG_CALL, "'absent.rule'")
 
 
 if __name__ == "__main__":

@@ -61,7 +61,6 @@ class Watch(ProgramTest):
             "0.weight[a,0]": "'a'",
         }.items():
             self.refused(f"{TRAIN} --watch '{weight}'", FAILURE, cause)
-        self.refused(f"{TRAIN} --watch '0.bias[0]' --optimizer lbfgs", WRONG_CALL, "element-wise")
         self.refused(f"{TRAIN} --watch-steps 1", WRONG_CALL, "--watch")
 
 

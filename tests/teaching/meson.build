@@ -10,7 +10,7 @@ test(
 )
 
 # These use the harness and the programs of tests/cli.
-foreach topic : ['docs', 'explain', 'instruments', 'pages', 'surface']
+foreach topic : ['docs', 'every_tool', 'explain', 'instruments', 'pages', 'surface']
   test(
     'teaching-' + topic,
     find_program('python3'),

@@ -64,8 +64,7 @@ class Surface(ProgramTest):
             "--view 0,1,2": "four numbers",
             "--view 1,0,0,1": "right must be above its left",
             "--noise -1": "--noise",
-            "--optimizers lbfgs": "element-wise",
-            "--optimizers" + " sgd" * 19: "1 to 18 optimizers",
+            "--optimizers" + " sgd" * 41: "1 to 40 optimizers",
             "--out notes.txt": ".html",
         }.items():
             self.refused(f"surface beale {arguments}", WRONG_CALL, cause)

@@ -12,11 +12,12 @@ constexpr Index default_steps = 3;
 constexpr Index steps_to_find_a_rate = 10;
 constexpr Index most_shown_numbers = 100'000;
 
-// With one decimal, so that a reader can follow the arithmetic.
+// With one decimal, so that a reader can follow the arithmetic. One direction dominates, as it does
+// in the gradients of a real layer.
 std::vector<double> plain_gradients(Index count) {
   std::vector<double> gradients(count);
   for (Index i = 0; i < count; ++i) {
-    gradients[i] = std::round(10 * RandomStream{1}.normal(i)) / 10;
+    gradients[i] = std::round(10 + 3 * RandomStream{2}.normal(i)) / 10;
   }
   return gradients;
 }

@@ -63,14 +63,17 @@ std::string path_text(const Explanation& rule) {
   return table_text(rows);
 }
 
-std::string function_text(const Explanation& rule) {
-  return rule.formula.empty()
-             ? ""
-             : concat_text("On ", rule.formula, ". The rule's x is the point [x, y].\n");
+std::string legend(const Explanation& rule) {
+  return concat_text(
+      rule.formula.empty()
+          ? ""
+          : concat_text("On ", rule.formula, ". The rule's x is the point [x, y].\n"),
+      rule.shape.product() > 1 ? "The step and the effective rate are those of the first element.\n"
+                               : "");
 }
 
 std::string one_rule_text(const Explanation& rule) {
-  std::string text = concat_text(rule.optimizer, "\n", function_text(rule));
+  std::string text = concat_text(rule.optimizer, "\n", legend(rule));
   for (Index t = 1; t <= std::ssize(rule.steps); ++t) {
     text += "\n" + step_text(rule, t);
   }
@@ -99,7 +102,7 @@ std::string columns_text(const Explanation& a, const Explanation& b, Index first
       rows.push_back({">>> the rules part here"});
     }
   }
-  return concat_text("Left:  ", a.optimizer, "\nRight: ", b.optimizer, "\n", function_text(a),
+  return concat_text("Left:  ", a.optimizer, "\nRight: ", b.optimizer, "\n", legend(a),
                      table_text(rows));
 }
 

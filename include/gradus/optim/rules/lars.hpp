@@ -11,7 +11,7 @@ struct LarsRule {
   static constexpr auto summary = "momentum, with each layer's step scaled to its weights";
   static constexpr auto slots = slot_names("b");
 
-  Value lr = 1;
+  Value lr = 3;
   Value momentum = 0.9;
   Value weight_decay = 0;
   Value trust_coefficient = 0.001;

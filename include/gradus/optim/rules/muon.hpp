@@ -42,7 +42,9 @@ struct MuonRule {
       orthogonalize(step, o, std::min(left, longest_round));
     }
     decay_weight(x, lr, weight_decay);
-    x = x - lr * sqrt(max(1, Value(x.size(0)) / x.size(1))) * o;
+    const Value rows = step.sheet.variable("rows", x.size(0));
+    const Value columns = step.sheet.variable("columns", x.size(1));
+    x = x - lr * sqrt(max(1, rows / columns)) * o;
   }
 
   // Each iteration multiplies the rounding errors in `a` by 12, so after five it is computed anew.
