@@ -1,6 +1,7 @@
 #include "optim/pass.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -10,7 +11,7 @@
 namespace gradus::optim::detail {
 namespace {
 
-constexpr Index block_size = 256;
+constexpr Index block_size = 512;
 constexpr Index task_size = 8192;
 constexpr Index no_cell = -1;
 
@@ -22,27 +23,41 @@ alignas(pool::alignment) constexpr std::array<T, block_size> ones = [] {
   return filled;
 }();
 
-// The running sums of `sum_of_products`. There are enough to keep the widest adders busy.
-using Sums = std::array<double, 32>;
+// In as many running sums as keep the widest adders busy.
+template <class Sum, class T>
+Sum sum_of_block(const T* a, const T* b, Index size) {
+  constexpr Index lanes = 128 / sizeof(Sum);
+  std::array<Sum, lanes> sums{};
+  Index first = 0;
+  for (; first + lanes <= size; first += lanes) {
+#pragma omp simd
+    for (Index i = 0; i < lanes; ++i) {
+      sums[i] += static_cast<Sum>(a[first + i]) * static_cast<Sum>(b[first + i]);
+    }
+  }
+  Sum total = 0;
+#pragma omp simd reduction(+ : total)
+  for (Index i = 0; i < lanes; ++i) {
+    total += sums[i];
+  }
+  for (; first < size; ++first) {
+    total += static_cast<Sum>(a[first]) * static_cast<Sum>(b[first]);
+  }
+  return total;
+}
 
+// A block is added up in its own type, unless its products overflow or vanish there.
 template <class T>
 void add_products(const Block& block) {
+  constexpr T least_trusted =
+      std::numeric_limits<T>::min() / std::numeric_limits<T>::epsilon() * block_size;
   const auto* a = static_cast<const T*>(block.operands[0]);
   const auto* b = static_cast<const T*>(block.operands[1]);
   run_with_active_isa([&] {
-    Sums sums = *static_cast<Sums*>(block.result);
-    Index first = 0;
-    for (; first + std::ssize(sums) <= block.size; first += std::ssize(sums)) {
-#pragma omp simd
-      for (Index i = 0; i < std::ssize(sums); ++i) {
-        sums[i] += static_cast<double>(a[first + i]) * static_cast<double>(b[first + i]);
-      }
-    }
-    *static_cast<Sums*>(block.result) = sums;
-    for (; first < block.size; ++first) {
-      *static_cast<double*>(block.result) +=
-          static_cast<double>(a[first]) * static_cast<double>(b[first]);
-    }
+    const T quick = sum_of_block<T>(a, b, block.size);
+    const bool is_trusted = std::abs(quick) >= least_trusted && std::isfinite(quick);
+    *static_cast<double*>(block.result) +=
+        is_trusted ? quick : sum_of_block<double>(a, b, block.size);
   });
 }
 
@@ -59,7 +74,7 @@ class Pass {
  public:
   const Parts& model() const { return places_.front().cell->parts; }
 
-  // The result goes to `result`, or with none, to the sums.
+  // The result goes to `result`, or with none, to the sum.
   void add(Loops loops, const Terms& operands, const std::shared_ptr<Cell>& result) {
     make_room_for(operands);
     Instruction instruction{loops};
@@ -71,7 +86,11 @@ class Pass {
     instructions_.push_back(instruction);
   }
 
-  // Returns the total of the sums.
+  bool ends_with(const Cell& result) const {
+    return result.place >= 0 && result.place == instructions_.back().result;
+  }
+
+  // Returns the sum.
   double run() {
     if (places_.empty()) {
       return 0;
@@ -198,7 +217,6 @@ class Pass {
   template <class T>
   void run_task(Task& task) const {
     const Array scratch = Array::empty({scratch_blocks_, block_size}, dtype_of<T>());
-    Sums sums{};
     pool::Vector<T*> addresses;
     addresses.reserve(places_.size());
     for (const Place& place : places_) {
@@ -208,7 +226,7 @@ class Pass {
     for (Index left = std::min(task_size, model()[task.part].numel() - task.first); left > 0;) {
       const Index size = std::min(left, block_size);
       for (const auto& [loops, operands, factors, result] : instructions_) {
-        Block block{size, sums.data(), {}, factors.data()};
+        Block block{size, &task.sum, {}, factors.data()};
         block.result = result == no_cell ? block.result : addresses[result];
         for (std::size_t i = 0; i < most_operands; ++i) {
           block.operands[i] = operands[i] == no_cell ? ones<T>.data() : addresses[operands[i]];
@@ -220,7 +238,6 @@ class Pass {
       }
       left -= size;
     }
-    task.sum = std::accumulate(sums.begin(), sums.end(), 0.0);
   }
 
   pool::Vector<Place> places_;
@@ -241,12 +258,16 @@ std::shared_ptr<Cell> defer(Loops loops, const Terms& operands) {
   return result;
 }
 
-void compute_into(const Parts& targets, Loops loops, const Terms& operands) {
-  const std::shared_ptr<Cell> result = defer(loops, operands);
+void compute_into(const Parts& targets, Loops copying, const Term& source) {
+  // The pass, the value and the term hold the cell. With no other holder, it needs no copy.
+  const bool is_fresh =
+      source.factor == 1 && source.cell.use_count() == 3 && pass().ends_with(*source.cell);
+  const std::shared_ptr<Cell> result = is_fresh ? source.cell : defer(copying, {source});
   const bool fits = have_same_shapes(targets, pass().model());
   const bool is_direct = fits && std::ranges::equal(targets, pass().model(), is_laid_out_like);
   if (is_direct) {
     result->parts = targets;
+    result->is_borrowed = true;
   }
   pass().run();
   throw_unless(fits, "a rule's x must keep its shape, ", targets.front().shape(),

@@ -45,10 +45,10 @@ struct Loops {
 // Adds an operation to the thread's pass. At least one operand is a tensor.
 std::shared_ptr<Cell> defer(Loops loops, const Terms& operands);
 
-// The same, but the result goes into `targets`, at once.
-void compute_into(const Parts& targets, Loops loops, const Terms& operands);
+// Runs the pass, so that `source` ends in `targets`.
+void compute_into(const Parts& targets, Loops copying, const Term& source);
 
-// The sum of the products of two terms, in f64. It is the end of a pass.
+// The sum of the products of two terms. It is the end of a pass.
 double sum_of_products(const Term& a, const Term& b);
 
 // Runs all that waits.

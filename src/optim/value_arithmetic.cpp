@@ -14,9 +14,11 @@ using detail::Term;
 
 template <class T, class Operation, std::size_t... Operand>
 void run_block(const detail::Block& block) {
-  const std::array factors{Real<T>(block.factors[Operand])...};
-  const std::array operands{static_cast<const T*>(block.operands[Operand])...};
-  detail::run_with_active_isa([=, result = static_cast<T*>(block.result), size = block.size] {
+  detail::run_with_active_isa([&] {
+    const std::array factors{Real<T>(block.factors[Operand])...};
+    const std::array operands{static_cast<const T*>(block.operands[Operand])...};
+    auto* const result = static_cast<T*>(block.result);
+    const Index size = block.size;
 #pragma omp simd
     for (Index i = 0; i < size; ++i) {
       result[i] = Operation()(factors[Operand] * Real<T>::of(operands[Operand][i])...).value;
@@ -97,7 +99,7 @@ void Value::write_to(std::span<const Tensor> targets) const {
   detail::Parts arrays;
   std::ranges::transform(targets, std::back_inserter(arrays), &Tensor::array);
   if (!is_number()) {
-    detail::compute_into(arrays, copying, {Arithmetic::term(*this)});
+    detail::compute_into(arrays, copying, Arithmetic::term(*this));
   }
   for (const Array& array : arrays) {
     if (is_number()) {

@@ -84,7 +84,7 @@ Work optimizer_step(const Json& job) {
   if (name == AdaBelief<double>::name) {
     optimizer = std::make_shared<optim::RuleOptimizer<AdaBelief>>(std::vector{x});
   } else {
-    optimizer = optim::make(name, {x}, long_run);
+    optimizer = optim::make(name, {x}, long_run, {{"lr", 1e-3}});  // as the peers have
   }
   if (optimizer->traits().needs_closure) {
     return [optimizer, loss = ones({})] { optimizer->step([&] { return loss; }); };

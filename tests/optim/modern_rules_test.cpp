@@ -231,7 +231,8 @@ TEST_CASE("following an element changes no bit, and its last line is its new val
         }
         step_on(*optimizer, [&] { return softplus(x * x).mean(); });
         CAPTURE(text, t);
-        CHECK_THAT(explain_step(*optimizer, *element).theta, WithinRel(x[1][2].item(), 1e-5));
+        CHECK_THAT(explain_step(*optimizer, *element).theta,
+                   WithinAbs(x[1][2].item(), 1e-5 * std::abs(element->before)));
       }
       return x;
     };

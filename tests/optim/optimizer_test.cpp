@@ -51,9 +51,7 @@ TEST_CASE("a parameter with no gradient stays as it is, and so does its state") 
   for (const std::string& rule : elementwise_rules()) {
     const Tensor busy = parameter(ones({2}));
     const Tensor idle = parameter(ones({2}));
-    const std::string text =
-        rule + (rule.find(':') == std::string::npos ? ":" : ",") + "weight_decay=0.1";
-    const auto optimizer = optim::make(text, {busy, idle}, usual_length);
+    const auto optimizer = optim::make(rule, {busy, idle}, usual_length, {{"weight_decay", 0.1}});
     const Tensor before = take_steps(*optimizer, idle, ones({2, 2}))[-1];
     const TensorMap state = snapshot_tensors(under_prefix("rule.1.", optimizer->state_dict()));
     optimizer->zero_grad();

@@ -34,8 +34,8 @@ class Watch(ProgramTest):
             self.assertIn(line, text)
 
     def test_every_rules_trace_is_what_training_stores(self) -> None:
-        names = re.findall(r"^  (\S+): ", self.call("list optimizers").stdout, re.MULTILINE)
-        names.remove("lbfgs")
+        names = re.findall(r"^  (\S+): .*\n(?: {6}.*\n)*? {6}weight_decay ",
+                           self.call("list optimizers").stdout, re.MULTILINE)
         self.assertGreaterEqual(len(names), 16)
         for name in names:
             self.call(f"{TRAIN} --optimizer {name}:weight_decay=0.01 --watch '2.weight[1,4]' "

@@ -22,10 +22,11 @@ template <class Loop>
 template <class Loop>
 void run_with_active_isa(const Loop& loop) {
 #if defined(__x86_64__)
-  if (active_isa() == Isa::avx512) {
+  const Isa isa = active_isa();
+  if (isa == Isa::avx512) {
     return run_with_avx512(loop);
   }
-  if (active_isa() == Isa::avx2) {
+  if (isa == Isa::avx2) {
     return run_with_avx2(loop);
   }
 #endif

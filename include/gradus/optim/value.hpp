@@ -77,7 +77,7 @@ class Value {
   friend Value if_positive(const Value& test, const Value& a, const Value& b);
   friend Value named(const char* name, const Value& a);
 
-  // Numbers from all the elements, added up in f64.
+  // Numbers from all the elements. In f32, their squares neither overflow nor vanish.
   friend Value sum(const Value& a);
   friend Value mean(const Value& a);
   friend Value dot(const Value& a, const Value& b);

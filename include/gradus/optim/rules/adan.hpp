@@ -34,16 +34,17 @@ struct AdanRule {
     const Scalar c2 = named("c2", 1 - pow(beta2, step.t));
     const Scalar c3 = named("c3", 1 - pow(beta3, step.t));
     return [=, *this](auto& x, auto g, auto& m, auto& v, auto& n, auto& g_last) {
-      const auto d = named("d", g - (first ? g : g_last));
+      if (first) {
+        g_last = g;
+      }
+      const auto d = named("d", g - g_last);
       const auto ahead = named("ahead", g + beta2 * d);
       m = beta1 * m + (1 - beta1) * g;
       v = beta2 * v + (1 - beta2) * d;
       n = beta3 * n + (1 - beta3) * ahead * ahead;
       g_last = g;
-      x = x - lr * (m / c1 + beta2 * v / c2) / (sqrt(n / c3) + eps);
-      if (weight_decay != 0) {
-        x = x / (1 + lr * weight_decay);
-      }
+      const auto u = named("u", (m / c1 + beta2 / c2 * v) / (sqrt(n / c3) + eps));
+      x = (x - lr * u) / (1 + lr * weight_decay);
     };
   }
 };

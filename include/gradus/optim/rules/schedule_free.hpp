@@ -23,8 +23,8 @@ inline void schedule_free_step(const TensorStep& step, const Value& lr, const Va
   lr_max = max(lr_max, lr);
   weights = weights + lr_max * lr_max;
   const Value c = named("c", if_positive(weights, lr_max * lr_max / weights, 0));
-  x = x + c * (z - x) - (1 - beta1 * (1 - c)) * lr * u;
   z = z - lr * u;
+  x = (1 - c) * (x - (1 - beta1) * lr * u) + c * z;
 }
 
 }  // namespace gradus::optim
