@@ -54,7 +54,7 @@ class Docs(ProgramTest):
             for option in options.splitlines():
                 self.assertIn("| `{}` | {} | {} |".format(*re.split(" {2,}", option.strip())),
                               section)
-            if name != "lbfgs":
+            if name not in ("lbfgs", "newton"):  # the page has their ideas, not each line
                 step = json.loads(self.call(f"explain {name} --json").stdout)["steps"][0]
                 for line in step["lines"]:
                     if line["name"] in ("x", *step["state"]):

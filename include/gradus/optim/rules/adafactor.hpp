@@ -32,7 +32,7 @@ struct AdafactorRule {
 
   void update(const TensorStep& step, Value& x, const Value& g, Value& rows, Value& columns,
               Value& v) const {
-    const Value least = eps1 > 0 ? eps1 : rounding_of(step.dtype);
+    const Value least = step.sheet.variable("least", eps1 > 0 ? eps1 : rounding_of(step.dtype));
     const Value share = named("share", pow(step.t, beta2_decay));
     const Value rate = named("rate", max(eps2, rms(x)) * min(lr, 1 / sqrt(step.t)));
     decay_weight(x, lr, weight_decay);
