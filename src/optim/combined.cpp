@@ -168,13 +168,13 @@ void Combined::step_parts(const std::function<void(Optimizer&)>& step) {
     step(*part);
   }
   for (std::size_t i = 0; i < before.size() && extras_ != Extras(); ++i) {
-    if (parameters()[i].numel() > 0) {
+    if (parameters()[i].numel() > 0 && parameters()[i].requires_grad()) {
       finish_step(i, before[i]);
     }
   }
 }
 
-// A parameter that misses a step still takes part in the two averages, once it has them.
+// A parameter that only misses a step still takes part in the two averages, once it has them.
 void Combined::finish_step(std::size_t place, const Array& before) {
   const std::span parameter(&parameters()[place], 1);
   const Worksheet sheet(*this, parameter);

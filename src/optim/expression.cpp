@@ -128,7 +128,7 @@ class Parser {
     const std::size_t start = at_;
     const std::string_view word = line_.name_at(at_);
     at_ += word.size();
-    const auto& [variables, functions] = vocabulary_;
+    const auto& [variables, functions, advice] = vocabulary_;
     const auto variable = std::ranges::find(variables, word);
     const auto function = std::ranges::find_if(functions, [&](auto f) { return f.first == word; });
     if (function != functions.end() && next_is("(")) {
@@ -145,7 +145,7 @@ class Parser {
     } else if (function != functions.end()) {
       line_.fail(at_, word, " needs its argument in brackets");
     } else {
-      line_.fail(start, "unknown name '", word, "'; the names are ", known_names());
+      line_.fail(start, "unknown name '", word, "'; the names are ", known_names(), advice);
     }
   }
 

@@ -68,8 +68,9 @@ std::vector<Function<Number>> common_functions() {
 // The names that an expression may use, besides pi and e.
 struct Vocabulary {
   template <class Number>
-  Vocabulary(std::vector<std::string> names, const std::vector<Function<Number>>& table)
-      : variables(std::move(names)) {
+  Vocabulary(std::vector<std::string> names, const std::vector<Function<Number>>& table,
+             std::string_view hint = {})
+      : variables(std::move(names)), advice(hint) {
     for (const Function<Number>& function : table) {
       functions.emplace_back(function.name, function.operands);
     }
@@ -77,6 +78,7 @@ struct Vocabulary {
 
   std::vector<std::string> variables;
   std::vector<std::pair<std::string_view, std::size_t>> functions;  // with their operands
+  std::string_view advice;                                          // for an unknown name
 };
 
 // An expression in postfix order: `2 * x + 1` is 2 x * 1 +.

@@ -111,10 +111,12 @@ void Optimizer::end_step() {
 }
 
 bool Optimizer::eval() {
-  train();
+  if (!set_aside_.empty()) {
+    return true;  // they may since have become the best epoch's
+  }
   const std::vector<Tensor> averages = averaged_weights();
   for (std::size_t i = 0; i < averages.size(); ++i) {
-    if (averages[i].defined()) {
+    if (averages[i].defined() && parameters_[i].requires_grad()) {
       const Array& weights = parameters_[i].array();
       set_aside_.emplace(trained_key(i), weights.clone());
       weights.copy_from(averages[i].array());
@@ -128,7 +130,8 @@ bool Optimizer::eval() {
 void Optimizer::train() {
   for (std::size_t i = 0; !set_aside_.empty() && i < parameters_.size(); ++i) {
     const auto averaged = set_aside_.find(averaged_key(i));
-    if (averaged != set_aside_.end() && has_same_bits(parameters_[i], averaged->second)) {
+    if (averaged != set_aside_.end() && parameters_[i].requires_grad() &&
+        has_same_bits(parameters_[i], averaged->second)) {
       parameters_[i].array().copy_from(set_aside_.at(trained_key(i)).array());
       parameters_[i].array().mark_changed();
     }

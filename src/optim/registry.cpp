@@ -26,6 +26,10 @@ std::vector<Factory>& registry() {
   return factories;
 }
 
+bool names_file(const std::string& name) {
+  return name.ends_with(".rule");
+}
+
 Factory factory_of_file(const std::string& path) {
   const std::shared_ptr<TensorRule> defaults = read_rule(path);
   return {{path, "", defaults->options().help()},
@@ -37,7 +41,7 @@ Factory factory_of_file(const std::string& path) {
 }
 
 Factory factory_for(const std::string& name) {
-  if (name.ends_with(".rule")) {
+  if (names_file(name)) {
     return factory_of_file(name);
   }
   std::vector<std::string> known;
@@ -47,6 +51,8 @@ Factory factory_for(const std::string& name) {
     }
     known.push_back(factory.help.name);
   }
+  throw_unless(name.find('.') == std::string::npos, "unknown optimizer '", name,
+               "'; the name of a rule's file must end in .rule");
   throw_unknown_name("optimizer", name, known);
 }
 
@@ -55,8 +61,10 @@ Factory factory_for(const std::string& name) {
 std::unique_ptr<Optimizer> make(std::string_view text, const std::vector<Tensor>& parameters,
                                 RunLength length, Suggestions suggestions) {
   const Spec spec = Spec::parse(text);
-  suggestions.emplace("epochs", length.epochs);
-  suggestions.emplace("steps_per_epoch", length.steps_per_epoch);
+  if (!names_file(spec.name)) {  // there, an option has the value that the user wrote
+    suggestions.emplace("epochs", length.epochs);
+    suggestions.emplace("steps_per_epoch", length.steps_per_epoch);
+  }
   Extras extras;
   auto optimizer = factory_for(spec.name).make(parameters, [&](OptionTable options) {
     for (const auto& [name, value] : suggestions) {
@@ -66,8 +74,11 @@ std::unique_ptr<Optimizer> make(std::string_view text, const std::vector<Tensor>
     Spec own;
     Spec extra;
     for (const auto& argument : spec.arguments) {
-      const bool is_extra = extra_options.has(argument.first) && !options.has(argument.first);
-      (is_extra ? extra : own).arguments.push_back(argument);
+      const bool is_own = argument.first.empty() || options.has(argument.first);
+      if (!is_own && !extra_options.has(argument.first)) {
+        throw_unknown_name(spec.name + " option", argument.first, option_names(spec.name));
+      }
+      (is_own ? own : extra).arguments.push_back(argument);
     }
     options.assign(own);
     extra_options.assign(extra);

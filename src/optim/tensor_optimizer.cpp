@@ -16,12 +16,14 @@ Array ready_for(const Array& state, const Array& x) {
   return already ? state : state.to(x.dtype()).in_order(x.memory_order());
 }
 
-// A rule makes its state from x and g, so its sizes are among theirs.
-bool could_be_state_of(const Tensor& x, const Tensor& state) {
-  return is_floating(state.dtype()) && state.dim() <= x.dim() &&
-         std::ranges::all_of(state.shape(), [&](Index size) {
-           return size == 1 || std::ranges::count(x.shape(), size) > 0;
-         });
+// A rule chooses the shapes of its state, so only these can tell that a state is another model's.
+Tensor sizes_of(const std::vector<Tensor>& parameters) {
+  std::vector<Index> sizes;
+  for (const Tensor& parameter : parameters) {
+    sizes.push_back(parameter.dim());
+    sizes.insert(sizes.end(), parameter.shape().begin(), parameter.shape().end());
+  }
+  return tensor(sizes);
 }
 
 }  // namespace
@@ -140,8 +142,10 @@ void TensorOptimizer::update_together(Places places, const Objective* objective)
 
 Value TensorOptimizer::take_slot(Places places, std::size_t slot, std::span<const Tensor> x) {
   const double number = states_[places[0]].numbers[slot];
-  if (std::ranges::none_of(places,
-                           [&](std::size_t i) { return states_[i].tensors[slot].defined(); })) {
+  const bool starts_as_tensor = states_[places[0]].t == 0 && rules_.front()->starts_as_tensor(slot);
+  if (!starts_as_tensor && std::ranges::none_of(places, [&](std::size_t i) {
+        return states_[i].tensors[slot].defined();
+      })) {
     return number;
   }
   pool::Vector<Array> parts;
@@ -160,8 +164,11 @@ void TensorOptimizer::keep_slots(Places places, std::span<const Value> slots, In
     first.numbers[slot] = slots[slot].is_number() ? slots[slot].value : 0;
     if (!slots[slot].is_number()) {
       const std::vector<Tensor> parts = slots[slot].parts();
+      throw_unless(parts.size() == places.size(),
+                   "a rule that sees everything can keep only numbers, ",
+                   "and tensors that are shaped like x");
       for (std::size_t part = 0; part < places.size(); ++part) {
-        states_[places[part]].tensors[slot] = parts.at(part).array();
+        states_[places[part]].tensors[slot] = parts[part].array();
       }
     }
   }
@@ -217,6 +224,7 @@ TensorMap TensorOptimizer::rule_state() const {
     counts.push_back(state.t);
     numbers.insert(numbers.end(), state.numbers.begin(), state.numbers.end());
   }
+  saved.emplace("sizes", sizes_of(parameters()));
   saved.emplace("t", tensor(counts));
   saved.emplace("numbers", tensor(numbers));
   return saved;
@@ -226,20 +234,22 @@ void TensorOptimizer::load_rule_state(const TensorMap& saved) {
   const std::span<const char* const> names = rules_.front()->slots();
   const Tensor counts = zeros({std::ssize(states_)}, DType::i64);
   const Tensor numbers = zeros({std::ssize(states_) * std::ssize(names)}, DType::f64);
-  TensorMap wanted{{"t", counts}, {"numbers", numbers}};
+  const Tensor sizes = sizes_of(parameters());
+  TensorMap wanted{{"t", counts}, {"numbers", numbers}, {"sizes", sizes}};
   std::vector<State> loaded = states_;
   for (std::size_t i = 0; i < loaded.size(); ++i) {
-    const Tensor x = as_seen(parameters()[i]);
     for (std::size_t slot = 0; slot < names.size(); ++slot) {
       const auto found = saved.find(concat_text(i, ".", names[slot]));
       loaded[i].tensors[slot] = {};
-      if (found != saved.end() && could_be_state_of(x, found->second)) {
-        loaded[i].tensors[slot] = Array::empty(found->second.shape(), x.dtype());
+      if (found != saved.end()) {
+        loaded[i].tensors[slot] = Array::empty(found->second.shape(), parameters()[i].dtype());
         wanted.emplace(found->first, loaded[i].tensors[slot]);
       }
     }
   }
   copy_tensors("the saved state is not that of this optimizer", saved, wanted);
+  throw_unless(sizes.to_vector<Index>() == sizes_of(parameters()).to_vector<Index>(),
+               "the saved state is not that of this optimizer: its parameters have other shapes");
   for (std::size_t i = 0; i < loaded.size(); ++i) {
     loaded[i].t = std::max<Index>(counts.span<Index>()[i], 0);
     std::ranges::copy(numbers.span<double>().subspan(i * names.size(), names.size()),

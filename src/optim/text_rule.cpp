@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 #include "gradus/runtime/random.hpp"
 #include "optim/expression.hpp"
@@ -30,6 +31,26 @@ const std::vector<Function<Value>>& functions() {
     return all;
   }();
   return table;
+}
+
+bool is_sum(const Expression::Item& item) {
+  const auto first = std::ranges::find(functions(), "sum", &Function<Value>::name);
+  return item.kind == Expression::Item::function &&
+         std::cmp_greater_equal(item.index, first - functions().begin());
+}
+
+bool gives_tensor(const Expression& expression, const std::vector<bool>& is_tensor) {
+  std::vector<bool> stack;
+  for (const Expression::Item& item : expression.items) {
+    bool result = item.kind == Expression::Item::variable && is_tensor[item.index];
+    for (std::size_t i = 0;
+         item.kind == Expression::Item::function && i < functions()[item.index].operands; ++i) {
+      result = result || stack.back();
+      stack.pop_back();
+    }
+    stack.push_back(result && !is_sum(item));
+  }
+  return stack.back();
 }
 
 // A rule's text, parsed. Variables go by their places in the vocabulary.
@@ -63,21 +84,39 @@ class Program {
     for (const std::size_t state : states) {
       slots.push_back(vocabulary.variables[state].c_str());
     }
+    find_tensors();
   }
 
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
   std::string name;
-  Vocabulary vocabulary{{"x", "g", "t"}, functions()};
+  Vocabulary vocabulary{
+      {"x", "g", "t"}, functions(), "; a new one needs an earlier `state` or `option` line"};
   std::vector<Option> options;  // lr first
   std::vector<std::size_t> states;
   std::vector<const char*> slots;
   std::vector<Assignment> assignments;
+  std::vector<bool> is_tensor;  // for each variable: whether a step can start with it so
   Sees sees = Sees::elements;
   Index checksum = 0;
 
  private:
+  // A sum over a state must count its elements even in the first step, when all are 0.
+  void find_tensors() {
+    is_tensor.resize(vocabulary.variables.size());
+    is_tensor[x] = is_tensor[g] = true;
+    for (std::size_t step = 0; step < states.size(); ++step) {  // one may feed the next
+      std::vector<bool> now = is_tensor;
+      for (const auto& [variable, expression] : assignments) {
+        now[variable] = gives_tensor(expression, now);
+      }
+      for (const std::size_t state : states) {
+        is_tensor[state] = is_tensor[state] || now[state];
+      }
+    }
+  }
+
   void read(const SourceLine& line) {
     const std::size_t start = line.after_spaces(0);
     if (start == line.text.size()) {
@@ -133,13 +172,10 @@ class Program {
     } else if (variable == t || std::ranges::count(options, variable, &Option::variable) > 0) {
       line.fail(start, "a line cannot change t or an option; give the result a new name");
     }
-    const auto sums =
-        std::ranges::find(functions(), "sum", &Function<Value>::name) - functions().begin();
-    for (const Expression::Item& item : expression.items) {
-      if (item.kind == Expression::Item::function && static_cast<Index>(item.index) >= sums) {
-        sees = Sees::tensors;
-      }
+    if (assignments.size() == most_rule_lines) {
+      line.fail(start, "a rule may have ", most_rule_lines, " lines with formulas");
     }
+    sees = std::ranges::any_of(expression.items, is_sum) ? Sees::tensors : sees;
     assignments.push_back({variable, std::move(expression)});
   }
 
@@ -184,6 +220,10 @@ class TextRule final : public TensorRule {
   std::unique_ptr<TensorRule> clone() const override { return std::make_unique<TextRule>(*this); }
   Traits traits() const override { return {.sees = program_->sees}; }
   std::span<const char* const> slots() const override { return program_->slots; }
+
+  bool starts_as_tensor(std::size_t slot) const override {
+    return program_->is_tensor[program_->states[slot]];
+  }
 
   OptionTable options() override {
     OptionTable table(program_->name);
@@ -252,7 +292,7 @@ std::unique_ptr<TensorRule> read_rule(const std::string& path) {
   throw_unless(file.is_open(), "cannot read the rule '", path, "': it cannot be opened");
   std::string text(longest_rule + 1, ' ');
   text.resize(file.read(text.data(), std::ssize(text)).gcount());
-  return parse_rule(text, path);
+  return parse_rule(text, std::filesystem::path(path).lexically_normal().string());
 }
 
 }  // namespace gradus::optim

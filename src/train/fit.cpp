@@ -63,6 +63,10 @@ class Run {
       wanted = train_epoch();
     }
     save();
+    if (wanted) {
+      check_weights();
+    }
+    AveragedModel(model_, optimizer_, train_, options_).keep();
     return wanted ? finish() : FitResult{.end = FitEnd::callback, .history = progress_.history};
   }
 
@@ -185,9 +189,7 @@ class Run {
       wanted = replicas_.all_agree(!options_.on_step || options_.on_step(report));
     }
     if (progress_.step == epoch_end) {
-      end_epoch();
-      wanted =
-          replicas_.all_agree(!options_.on_epoch || options_.on_epoch(progress_.history)) && wanted;
+      wanted = end_epoch() && wanted;
       counted_until_ = Clock::now();  // the callback's time is no epoch's
       if (file_.is_worth_saving()) {
         save();  // last, since the callback may have changed the rate
@@ -223,7 +225,8 @@ class Run {
                  options_.monitor);
   }
 
-  void end_epoch() {
+  // Returns whether the callback goes on. It sees the weights that were scored.
+  bool end_epoch() {
     const AveragedModel averaged(model_, optimizer_, train_, options_);
     const EpochReport report = report_so_far();
     if (options_.patience > 0 && is_best(report)) {
@@ -233,11 +236,10 @@ class Run {
     progress_.history.push_back(report);
     progress_.loss_sum = progress_.samples = progress_.seconds = 0;
     scheduler_.observe(options_.validation ? report.validation.loss : report.train_loss);
+    return replicas_.all_agree(!options_.on_epoch || options_.on_epoch(progress_.history));
   }
 
   FitResult finish() {
-    check_weights();
-    AveragedModel(model_, optimizer_, train_, options_).keep();
     FitResult result{.history = progress_.history};
     if (epochs_done() < options_.epochs) {
       result.end = out_of_patience() ? FitEnd::no_improvement : FitEnd::max_steps;

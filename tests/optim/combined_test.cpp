@@ -114,6 +114,40 @@ TEST_CASE("scoring the average each epoch changes no bit of a run") {
   CHECK(relative_error(fitted.at("1.running_mean"), hidden.mean(0)) < 1e-5);
 }
 
+TEST_CASE("the weights that were scored are those that a callback sees, and that stay") {
+  Trainee trainee(GENERATE("adam:lr=0.2,ema=0.9", "schedule-free-sgd"));
+  const Dataset others(randn({24, 5}), randint(0, 3, {24}));
+  const auto loss_now = [&] { return evaluate(trainee.model, others).loss; };
+  const Dataset train(trainee.inputs, trainee.labels);
+  FitOptions options{.epochs = 40, .validation = others};
+  SECTION("when the callback ends the run") {
+    options.on_epoch = [&](const std::vector<EpochReport>& history) {
+      CHECK(loss_now() == history.back().validation.loss);
+      return history.size() < 5;
+    };
+    const FitResult result = fit(trainee.model, *trainee.optimizer, train, options);
+    CHECK(loss_now() == result.history.back().validation.loss);
+  }
+  SECTION("when the best epoch is kept, even after eval") {
+    options.patience = 8;
+    const FitResult result = fit(trainee.model, *trainee.optimizer, train, options);
+    REQUIRE(result.kept.epoch < result.history.back().epoch);
+    trainee.optimizer->eval();
+    CHECK(loss_now() == result.kept.validation.loss);
+  }
+}
+
+TEST_CASE("no average moves a frozen parameter") {
+  Trainee trainee(GENERATE("adam:lr=0.1,ema=0.9,lookahead=2", "schedule-free-sgd"));
+  const Tensor before = trainee.after({.epochs = 3}).at("0.weight");
+  trainee.model.parameters()[0].requires_grad_(false);
+  CHECK(equal(trainee.after({.epochs = 3}).at("0.weight"), before));
+}
+
+TEST_CASE("a misspelt extra is set right") {
+  CHECK_THROWS_WITH(optim::make_sample("adam:lookahed=5"), mentions("nearest is 'lookahead'"));
+}
+
 TEST_CASE("a registered rule replaces a built-in one of the same name") {
   const std::size_t count = optim::optimizer_help().size();
   optim::register_rule<OwnYogi>();

@@ -49,6 +49,12 @@ TEST_CASE("each function of a text rule has its meaning") {
   }
 }
 
+TEST_CASE("a sum over a state counts its elements from the first step on") {
+  const auto text = "option lr = 1\nstate v, u, n\nn = n + sum(v + 1)\nv = u\nu = g\nx = sum(n)";
+  CHECK(equal(path_of_text(text, zeros({3}), ones({3, 3})).select(1, 0),
+              tensor({3.0F, 6.0F, 12.0F})));
+}
+
 TEST_CASE("a rule is the same however an editor saves it") {
   const auto described = [](const std::string& text) {
     return optim::parse_rule(text, "mine")->options().text();
@@ -80,10 +86,21 @@ TEST_CASE("a mistake in a rule names its line and column") {
   for (const auto& mistake : mistakes) {
     CHECK_THROWS_WITH(optim::parse_rule(descent + mistake.first, "mine"), mentions(mistake.second));
   }
+  const std::string long_rule = descent + join_text(std::vector<std::string>(100, "g = g"), "\n");
+  CHECK_THROWS_WITH(optim::parse_rule(long_rule, "mine"),
+                    mentions("line 102, column 1: a rule may have 100"));
+  CHECK_THROWS_WITH(optim::make_sample("mine.rule.txt"), mentions("must end in .rule"));
   CHECK_THROWS_WITH(optim::parse_rule("x = x - g", "mine"), mentions("option lr"));
   CHECK_THROWS_WITH(optim::parse_rule("option lr = 1\nu = g", "mine"),
                     mentions("no line changes x"));
   CHECK_THROWS_WITH(optim::make_sample("absent.rule"), mentions("'absent.rule'"));
+}
+
+TEST_CASE("a run's length does not replace an option of the file") {
+  const ScratchFolder folder;
+  std::ofstream(folder.file("mine.rule")) << "option epochs = 7\n" << descent;
+  CHECK_THAT(optim::make_sample(folder.file("mine.rule"), {2, 5})->describe(),
+             mentions("epochs=7"));
 }
 
 TEST_CASE("a rule's description stops making it once its lines have changed") {

@@ -63,6 +63,33 @@ struct Hoarder {
   }
 };
 
+// Its state has more axes than a vector does.
+struct OuterProduct {
+  static constexpr auto name = "outer-product";
+  static constexpr auto summary = "adds up g gᵀ";
+  static constexpr auto slots = optim::slot_names("h");
+
+  Value lr = 1;
+
+  void declare(auto& option) { option("lr", lr, range::non_negative, "learning rate"); }
+
+  static void update(const optim::TensorStep& /*step*/, Value& /*x*/, const Value& g, Value& h) {
+    h = h + optim::gram(Value(g.tensor().unsqueeze(1)));
+  }
+};
+
+TEST_CASE("a state of any shape loads, but only for parameters of the same shapes") {
+  using Outer = optim::TensorRuleOptimizer<OuterProduct>;
+  const Tensor x = parameter(ones({4}));
+  Outer first({x});
+  take_steps(first, x, full({1, 4}, 3));
+  Outer second({x});
+  second.load_state_dict(first.state_dict());
+  CHECK(equal(second.slots_of(0)[0].values, full({4, 4}, 9)));
+  CHECK_THROWS_WITH(Outer({parameter(ones({5}))}).load_state_dict(first.state_dict()),
+                    mentions("other shapes"));
+}
+
 TEST_CASE("a slot keeps its values when the parameter or its gradient changes in place") {
   const Tensor x = parameter(ones({300}));
   optim::TensorRuleOptimizer<Hoarder> optimizer({x});

@@ -71,6 +71,10 @@ class EveryTool(ProgramTest):
                 self.assertIn("agree", self.run_tool(f"check {optimizer} {optimizer}"))
                 self.assertIn("first difference", self.run_tool(f"check {optimizer} {other}", FAILURE))
 
+    def test_check_sees_rare_steps_and_says_what_it_left_out(self):
+        self.assertIn("at step 11", self.run_tool("check sophia sophia:every=20", FAILURE))
+        self.assertIn("more state", self.run_tool("check adam:ema=0.9 adam"))
+
     def test_regret(self):
         self.run_tool("regret --data images --batch-size 10 --rounds 12 --lr-grid 0.01 --out regret "
                       f"--optimizers {' '.join(self.optimizers)}")

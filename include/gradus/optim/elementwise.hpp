@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gradus/optim/compiled_rule.hpp"
 #include "gradus/optim/optimizer.hpp"
+#include "gradus/optim/rule.hpp"
 
 namespace gradus::optim {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gradus/optim/optimizer.hpp"
-#include "gradus/optim/rule.hpp"
+#include "gradus/optim/rule_contract.hpp"
 #include "gradus/runtime/error.hpp"
 
 namespace gradus::optim {

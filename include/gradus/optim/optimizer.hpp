@@ -101,7 +101,8 @@ class Optimizer {
   /// One for each parameter, undefined where there is none. Empty for a rule with no average.
   virtual std::vector<Tensor> averaged_weights() const { return {}; }
 
-  /// Puts the averages into the parameters, and returns whether there were any.
+  /// Puts the averages into the parameters, unless it has just done so, and returns whether there
+  /// were any. Here and in `train`, frozen parameters stay as they are.
   bool eval();
 
   /// Puts the trained weights back, except where the averages have been edited. `step` does so too.

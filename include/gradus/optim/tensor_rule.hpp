@@ -1,11 +1,11 @@
 #pragma once
 
-#include "gradus/optim/rule.hpp"
+#include "gradus/optim/rule_contract.hpp"
 #include "gradus/optim/worksheet.hpp"
 
 // A rule on whole tensors is written once, as a struct whose numbers and tensors are `Value`s:
 //
-//   name, summary, slots, fields, declare, check    as for an element-wise rule, in rule.hpp
+//   name, summary, slots, fields, declare, check    as in rule_contract.hpp
 //   update(step, x, g, slots...)                    the lines of one step
 //
 // A slot starts as the number 0, and holds what is assigned to it: a number, or a tensor.
@@ -49,6 +49,9 @@ class TensorRule {
 
   virtual void update(double lr, const TensorStep& step, Value& x, Value& g,
                       std::span<Value> slots) const = 0;
+
+  /// Whether a slot starts as zeros that are shaped like x, and not as the number 0.
+  virtual bool starts_as_tensor(std::size_t /*slot*/) const { return false; }
 
   virtual bool has_average() const { return false; }
   virtual Value average(const Value& x, std::span<Value> /*slots*/) const { return x; }

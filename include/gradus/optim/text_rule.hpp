@@ -6,6 +6,7 @@ namespace gradus::optim {
 
 inline constexpr std::size_t longest_rule = 20'000;  ///< in bytes
 inline constexpr std::size_t most_rule_names = 200;
+inline constexpr std::size_t most_rule_lines = 100;  ///< with formulas
 
 /// A rule from text, in the lines that `explain` prints. `x`, `g` and `t` are given, and state
 /// starts at 0. An error gives the line, the column and the cause.

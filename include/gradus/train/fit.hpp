@@ -110,8 +110,8 @@ class Diverged : public Error {
 };
 
 /// The training loop. It leaves the model in training mode. If the optimizer has averaged weights,
-/// they are the ones that it scores, and leaves in the model. It calls the model's `forward_all` if
-/// there are several inputs or targets, or if the loss takes lists.
+/// they are the ones that it scores, shows to `on_epoch`, and leaves in the model. It calls the
+/// model's `forward_all` if there are several inputs or targets, or if the loss takes lists.
 FitResult fit(nn::Module& model, optim::Optimizer& optimizer, const Dataset& train,
               const FitOptions& options = {});
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "gradus/lab/regret_bounds.hpp"
-#include "gradus/optim/rule.hpp"
+#include "gradus/optim/rule_contract.hpp"
 
 namespace gradus::lab {
 

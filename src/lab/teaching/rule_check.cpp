@@ -16,7 +16,7 @@ constexpr Index steps_between_zeros = 10;
 constexpr double start = 0.5;
 
 // On a surface the gradients follow the steps, and rounding can grow without end.
-constexpr Index steps_on_a_surface = 10;
+constexpr Index steps_on_a_surface = 30;
 
 struct Trial {
   Exercise exercise;
@@ -112,6 +112,7 @@ RuleCheck check_rule(const std::string& optimizer, const std::string& reference)
   const std::vector<Trial> trials =
       trials_for(optim::make_sample(optimizer)->traits(), optim::make_sample(reference)->traits());
   Index steps = 0;
+  bool have_same_slots = true;
   for (const auto& [exercise, words] : trials) {
     const Explanation a = explain(optimizer, exercise);
     const Explanation b = explain(reference, exercise);
@@ -123,9 +124,12 @@ RuleCheck check_rule(const std::string& optimizer, const std::string& reference)
     for (const auto& pair : paired(a.slots, b.slots)) {
       compared.push_back(a.slots[pair.first]);
     }
+    have_same_slots = a.slots.size() == b.slots.size();
   }
-  return {.text = concat_text("The two rules agree, to rounding, in ", join_text(compared),
-                              ", over ", trials.size(), " runs of ", steps, " steps.\n")};
+  return {.text = concat_text(
+              "The two rules agree, to rounding, in ", join_text(compared), ", over ",
+              trials.size(), " runs of ", steps, " steps.\n",
+              have_same_slots ? "" : "One of them has more state, which could not be compared.\n")};
 }
 
 }  // namespace gradus::lab

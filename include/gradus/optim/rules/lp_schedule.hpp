@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "gradus/optim/rule.hpp"
+#include "gradus/optim/rule_contract.hpp"
 
 namespace gradus::optim {
 
