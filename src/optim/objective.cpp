@@ -52,6 +52,7 @@ std::vector<Tensor> Objective::hessian_times(const std::vector<Tensor>& some,
   throw_unless(product.was_used(), "this rule needs second derivatives, so its closure must call ",
                "backward(), and not set the gradients itself");
   std::vector<Tensor> products;
+  products.reserve(some.size());
   for (const Tensor& parameter : some) {
     products.push_back(parameter.grad().defined() ? parameter.grad() : zeros_like(parameter));
   }

@@ -79,8 +79,8 @@ class UnderMpirun(ProgramTest):
                                        self.column("alone/metrics.csv", name)[-1], delta=1e-5)
 
     def test_rules_that_ask_more_of_the_loss_end_at_the_weights_of_one_process(self):
-        for i, optimizer in enumerate(["muon:ema=0.5", "sgd:sam=0.1", "polyak", "sophia:every=1,gamma=1e3",
-                                       "newton:max_iter=2,damping=10"]):
+        for i, optimizer in enumerate(["muon:ema=0.5", "sgd:sam=0.1", "sophia:every=1,gamma=1e3",
+                                       "polyak", "newton:max_iter=2,damping=10"]):
             train = f"train {PLAIN} --epochs 1 --optimizer {optimizer}"
             self.call(f"{train} --out alone-{i}")
             self.finish(*2 * [f"{train} --out shared-{i}"])

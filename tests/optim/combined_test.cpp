@@ -62,8 +62,8 @@ struct Trainee {
     optimizer = optim::make(text, model);
   }
 
-  TensorMap after(FitOptions options) {
-    fit(model, *optimizer, {inputs, labels}, std::move(options));
+  TensorMap after(const FitOptions& options) {
+    fit(model, *optimizer, {inputs, labels}, options);
     return snapshot_tensors(model.state_dict());
   }
 

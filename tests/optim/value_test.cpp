@@ -46,7 +46,6 @@ TEST_CASE("a symmetric product is the plain one") {
 // Its slots are given x, g and each other as they are.
 struct Hoarder {
   static constexpr auto name = "hoarder";
-  static constexpr auto summary = "keeps what it is given";
   static constexpr auto slots = optim::slot_names("x_last", "g_last", "twin");
 
   Value lr = 1;
@@ -66,7 +65,6 @@ struct Hoarder {
 // Its state has more axes than a vector does.
 struct OuterProduct {
   static constexpr auto name = "outer-product";
-  static constexpr auto summary = "adds up g gᵀ";
   static constexpr auto slots = optim::slot_names("h");
 
   Value lr = 1;

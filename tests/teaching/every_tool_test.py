@@ -14,7 +14,8 @@ from harness import FAILURE, Page, ProgramTest
 PROGRAM = os.environ["GRADUS_EXAMPLE_custom_rule"]
 RULES = Path(__file__).parents[2] / "examples/rules"
 OTHERS = ["lamb.rule", "sgd:sam=0.1", "adam:lookahead=2", "adam:ema=0.5", "adam:cautious=1"]
-RECIPE = "--data images --model 'flatten linear:5 tanh linear:4 tanh linear' --epochs 3 --validation 0"
+MODEL = "flatten linear:5 tanh linear:4 tanh linear"
+RECIPE = f"--data images --model '{MODEL}' --epochs 3 --validation 0"
 
 
 class EveryTool(ProgramTest):
@@ -49,7 +50,8 @@ class EveryTool(ProgramTest):
                     self.assertAlmostEqual(float(row["traced"]), float(row["stored"]), delta=1e-5)
                 self.assertEqual(len(self.rows(f"{i}/inspector.csv")), 6)
                 self.run_tool(f"{train} --resume")
-                self.assertEqual(self.rows(f"{i}/metrics.csv")[-1]["test_loss"], result["test_loss"])
+                last = self.rows(f"{i}/metrics.csv")[-1]
+                self.assertEqual(last["test_loss"], result["test_loss"])
 
     def test_explain_and_surface_take_the_same_steps(self):
         for optimizer in self.optimizers:
@@ -69,19 +71,21 @@ class EveryTool(ProgramTest):
             with self.subTest(optimizer):
                 other = optimizer + (",lr=1e-7" if ":" in optimizer else ":lr=1e-7")
                 self.assertIn("agree", self.run_tool(f"check {optimizer} {optimizer}"))
-                self.assertIn("first difference", self.run_tool(f"check {optimizer} {other}", FAILURE))
+                verdict = self.run_tool(f"check {optimizer} {other}", FAILURE)
+                self.assertIn("first difference", verdict)
 
     def test_check_sees_rare_steps_and_says_what_it_left_out(self):
         self.assertIn("at step 11", self.run_tool("check sophia sophia:every=20", FAILURE))
         self.assertIn("more state", self.run_tool("check adam:ema=0.9 adam"))
 
     def test_regret(self):
-        self.run_tool("regret --data images --batch-size 10 --rounds 12 --lr-grid 0.01 --out regret "
-                      f"--optimizers {' '.join(self.optimizers)}")
+        self.run_tool("regret --data images --batch-size 10 --rounds 12 --lr-grid 0.01 "
+                      f"--out regret --optimizers {' '.join(self.optimizers)}")
         last = {row["optimizer"]: row for row in self.rows("regret/regret.csv")}
         self.assertEqual(list(last), self.optimizers)
         for optimizer, row in last.items():
-            self.assertLess(float(row["total_loss"]), 12 * math.log(3), optimizer)  # as at the origin
+            at_the_origin = 12 * math.log(3)
+            self.assertLess(float(row["total_loss"]), at_the_origin, optimizer)
 
     def test_rules_of_ones_own_equal_the_built_in_ones(self):
         for pair in ["my-muon muon:nesterov=0,weight_decay=0", "adam.rule adam", "lamb.rule lamb"]:
@@ -104,10 +108,10 @@ class EveryTool(ProgramTest):
         self.assertGreater(float(table[-1].split()[4]), 10 * float(table[2].split()[4]))
 
     def test_compare_gives_full_batches_where_noise_misleads(self):
-        output = self.run_tool("compare --data spirals --epochs 2 --optimizers adam rprop --out two")
+        recipe = "--data spirals --model mlp --epochs 2 --validation 0.1"
+        output = self.run_tool(f"compare {recipe} --optimizers adam rprop --out two")
         self.assertIn("Noise misleads rprop,", output)
-        self.run_tool("train --data spirals --model mlp --epochs 2 --validation 0.1 --optimizer rprop "
-                      "--out one")
+        self.run_tool(f"train {recipe} --optimizer rprop --out one")
         self.assertEqual(self.rows("two/results.csv")[1]["test_loss"],
                          self.rows("one/metrics.csv")[-1]["test_loss"])
 

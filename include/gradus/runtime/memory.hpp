@@ -39,7 +39,7 @@ struct Allocator {
   Allocator(const Allocator<Other>& /*other*/) {}
 
   T* allocate(std::size_t count) { return static_cast<T*>(pool::allocate(bytes(count))); }
-  void deallocate(T* block, std::size_t count) { release(block, bytes(count)); }
+  void deallocate(T* block, std::size_t count) { release(static_cast<void*>(block), bytes(count)); }
   bool operator==(const Allocator&) const = default;
 
  private:

@@ -56,8 +56,7 @@ Explanation begin(const optim::Optimizer& optimizer, const Shape& shape) {
 }
 
 Explanation follow_gradients(const std::string& text, const Exercise& exercise) {
-  const Shape shape =
-      exercise.shape.size() == 0 ? Shape{1, 1} : exercise.shape;  // for matrix rules
+  const Shape shape = exercise.shape.empty() ? Shape{1, 1} : exercise.shape;  // for matrix rules
   const Tensor x = tensor(exercise.theta, shape).requires_grad_();
   const Tensor gradients = tensor(exercise.gradients).reshape(shape.with_inserted(0, -1));
   const auto optimizer = optim::make(text, {x}, {.epochs = exercise.steps, .steps_per_epoch = 1});
@@ -93,8 +92,7 @@ Explanation descend(const std::string& text, const Surface& surface, Index steps
 }  // namespace
 
 Exercise exercise_for(const std::vector<std::string>& optimizers, Exercise given) {
-  const bool has_numbers =
-      given.shape.size() > 0 || !given.theta.empty() || !given.gradients.empty();
+  const bool has_numbers = !given.shape.empty() || !given.theta.empty() || !given.gradients.empty();
   throw_unless(!has_numbers || !given.surface,
                "explain: a function brings its own gradients, so it takes a start, and no shape, "
                "theta or gradients");
@@ -116,7 +114,7 @@ Exercise exercise_for(const std::vector<std::string>& optimizers, Exercise given
                   : finds_rate     ? steps_to_find_a_rate
                                    : default_steps;
   } else {
-    if (sees != optim::Sees::elements && given.shape.size() == 0 && given.gradients.empty() &&
+    if (sees != optim::Sees::elements && given.shape.empty() && given.gradients.empty() &&
         given.theta.size() <= 1) {
       given.shape = {2, 3};
     }

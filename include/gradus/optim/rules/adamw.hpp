@@ -34,7 +34,7 @@ struct AdamWRule {
   auto update(Step<Scalar> step) const {
     const Scalar c1 = named("c1", bias_correction ? 1 - pow(beta1, step.t) : Scalar(1));
     const Scalar c2 = named("c2", bias_correction ? 1 - pow(beta2, step.t) : Scalar(1));
-    return [=, *this](auto& x, auto g, auto& m, auto& v, auto& v_max) {
+    return [=, *this](auto& x, const auto& g, auto& m, auto& v, auto& v_max) {
       decay_weight(x, lr, weight_decay);
       m = beta1 * m + (1 - beta1) * g;
       v = beta2 * v + (1 - beta2) * g * g;
