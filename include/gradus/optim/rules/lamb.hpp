@@ -11,7 +11,7 @@ struct LambRule {
   static constexpr auto summary = "AdamW, with each layer's step scaled to its weights";
   static constexpr auto slots = slot_names("m", "v");
 
-  Value lr = 0.01;
+  Value lr = 0.003;
   Value beta1 = 0.9;
   Value beta2 = 0.999;
   Value eps = 1e-6;
