@@ -26,7 +26,7 @@ alignas(pool::alignment) constexpr std::array<T, block_size> ones = [] {
 // In as many running sums as keep the widest adders busy.
 template <class Sum, class T>
 Sum sum_of_block(const T* a, const T* b, Index size) {
-  constexpr Index lanes = 128 / sizeof(Sum);
+  constexpr Index lanes = 256 / sizeof(Sum);
   std::array<Sum, lanes> sums{};
   Index first = 0;
   for (; first + lanes <= size; first += lanes) {
@@ -35,11 +35,14 @@ Sum sum_of_block(const T* a, const T* b, Index size) {
       sums[i] += static_cast<Sum>(a[first + i]) * static_cast<Sum>(b[first + i]);
     }
   }
-  Sum total = 0;
-#pragma omp simd reduction(+ : total)
-  for (Index i = 0; i < lanes; ++i) {
-    total += sums[i];
+#pragma GCC unroll 8
+  for (Index half = lanes / 2; half > 0; half /= 2) {
+#pragma omp simd
+    for (Index i = 0; i < half; ++i) {
+      sums[i] += sums[i + half];
+    }
   }
+  Sum total = sums[0];
   for (; first < size; ++first) {
     total += static_cast<Sum>(a[first]) * static_cast<Sum>(b[first]);
   }
