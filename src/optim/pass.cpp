@@ -280,8 +280,9 @@ void compute_into(const Parts& targets, Loops copying, const Term& source) {
   }
 }
 
-double sum_of_products(const Term& a, const Term& b) {
+double sum_of_products(Term a, Term b) {
   pass().add({add_products<float>, add_products<double>}, {a, b}, nullptr);
+  a.cell = b.cell = nullptr;
   return a.factor * pass().run() * b.factor;
 }
 

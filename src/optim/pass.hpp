@@ -49,7 +49,7 @@ std::shared_ptr<Cell> defer(Loops loops, const Terms& operands);
 void compute_into(const Parts& targets, Loops copying, const Term& source);
 
 // The sum of the products of two terms. It is the end of a pass.
-double sum_of_products(const Term& a, const Term& b);
+double sum_of_products(Term a, Term b);
 
 // Runs all that waits.
 void finish_pass();

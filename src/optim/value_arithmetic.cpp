@@ -82,9 +82,23 @@ struct Arithmetic {
     return compute(std::plus(), a, from(std::move(second)));
   }
 
-  static double dot(const Value& a, const Value& b) {
-    const bool are_numbers = a.is_number() && b.is_number();
-    return are_numbers ? a.value * b.value : detail::sum_of_products(term(a), term(b));
+  static double dot(Term a, Term b) {
+    return a.cell || b.cell ? detail::sum_of_products(std::move(a), std::move(b))
+                            : a.factor * b.factor;
+  }
+
+  // It lets go of the cell, so that an operand which is only summed need never be stored.
+  static Term release(Value& a) {
+    Term released = term(a);
+    a.cell_ = nullptr;
+    return released;
+  }
+
+  static double total(Value& a) { return dot(release(a), {}); }
+
+  static double total_of_squares(Value& a) {
+    Term copy = term(a);
+    return dot(std::move(copy), release(a));
   }
 };
 
@@ -199,25 +213,27 @@ Value if_positive(const Value& test, const Value& a, const Value& b) {
   return Arithmetic::shown(result, choose, test, a, b);
 }
 
-Value sum(const Value& a) {
-  return Value(Arithmetic::dot(a, 1)).as_result_of("sum", {a});
+Value sum(Value a) {
+  return Value(Arithmetic::total(a)).as_result_of("sum", {a});
 }
 
-Value mean(const Value& a) {
-  return Value(Arithmetic::dot(a, 1) / static_cast<double>(a.numel())).as_result_of("mean", {a});
+Value mean(Value a) {
+  const auto count = static_cast<double>(a.numel());
+  return Value(Arithmetic::total(a) / count).as_result_of("mean", {a});
 }
 
 Value dot(const Value& a, const Value& b) {
-  return Value(Arithmetic::dot(a, b)).as_result_of("dot", {a, b});
+  return Value(Arithmetic::dot(Arithmetic::term(a), Arithmetic::term(b)))
+      .as_result_of("dot", {a, b});
 }
 
-Value norm(const Value& a) {
-  return Value(std::sqrt(Arithmetic::dot(a, a))).as_result_of("norm", {a});
+Value norm(Value a) {
+  return Value(std::sqrt(Arithmetic::total_of_squares(a))).as_result_of("norm", {a});
 }
 
-Value rms(const Value& a) {
-  const double mean_square = Arithmetic::dot(a, a) / static_cast<double>(a.numel());
-  return Value(std::sqrt(mean_square)).as_result_of("rms", {a});
+Value rms(Value a) {
+  const auto count = static_cast<double>(a.numel());
+  return Value(std::sqrt(Arithmetic::total_of_squares(a) / count)).as_result_of("rms", {a});
 }
 
 }  // namespace gradus::optim

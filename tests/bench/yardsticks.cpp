@@ -50,32 +50,26 @@ Work multiply_adds(double gigaflop) {
 }
 
 Work plain_loop(Index size, Index slots) {
-  throw_unless(slots <= 2, "the plain loop has at most two slots");
-  return [size, slots, x = zeros({size}), g = ones({size}), m = zeros({slots > 0 ? size : 0}),
-          v = zeros({slots > 1 ? size : 0})] {
+  constexpr Index most_slots = 4;
+  throw_unless(slots <= most_slots, "the plain loop has at most ", most_slots, " slots");
+  return [size, slots, arrays = zeros({1 + slots, size}), g = ones({size})] {
     constexpr Index chunk = 1 << 16;
-    const auto data = [](const Tensor& tensor) { return tensor.array().data<float>(); };
     parallel_chunks(
         size, chunk, 4,
-        [&, x = data(x), g = data(g), m = data(m), v = data(v)](Index first, Index count) {
-          const auto loop = [=](auto used) {
+        [&, x = arrays.array().data<float>(), g = g.array().data<float>()](Index first,
+                                                                           Index count) {
+          const auto loop = [=]<Index... Row>(std::integer_sequence<Index, Row...>) {
 #pragma omp simd
             for (Index i = first; i < first + count; ++i) {
-              x[i] -= g[i];
-              if constexpr (used > 0) {
-                m[i] += g[i];
-              }
-              if constexpr (used > 1) {
-                v[i] += g[i];
-              }
+              const float gradient = g[i];
+              ((x[Row * size + i] += gradient), ...);
             }
           };
           optim::detail::run_with_active_isa([&] {
-            if (slots == 0) {
-              return loop(std::integral_constant<int, 0>());
+            [&]<Index... Used>(std::integer_sequence<Index, Used...>) {
+              ((slots == Used ? loop(std::make_integer_sequence<Index, 1 + Used>()) : void()), ...);
             }
-            return slots == 1 ? loop(std::integral_constant<int, 1>())
-                              : loop(std::integral_constant<int, 2>());
+            (std::make_integer_sequence<Index, 1 + most_slots>());
           });
         });
   };

@@ -78,11 +78,11 @@ class Value {
   friend Value named(const char* name, const Value& a);
 
   // Numbers from all the elements. In f32, their squares neither overflow nor vanish.
-  friend Value sum(const Value& a);
-  friend Value mean(const Value& a);
+  friend Value sum(Value a);
+  friend Value mean(Value a);
   friend Value dot(const Value& a, const Value& b);
-  friend Value norm(const Value& a);
-  friend Value rms(const Value& a);  ///< the root of the mean square
+  friend Value norm(Value a);
+  friend Value rms(Value a);  ///< the root of the mean square
 
   /// This value, which an explanation will call `function(operands...)`.
   Value as_result_of(const char* function, std::initializer_list<Value> operands) const;

@@ -36,17 +36,17 @@ struct AdafactorRule {
     const Value share = named("share", pow(step.t, beta2_decay));
     const Value rate = named("rate", max(eps2, rms(x)) * min(lr, 1 / sqrt(step.t)));
     decay_weight(x, lr, weight_decay);
-    Value estimate;
-    if (step.is_matrix) {
+    const auto estimate = [&] {
       const Value squares = named("squares", g * g);
+      if (!step.is_matrix) {
+        v = (1 - share) * v + share * squares;
+        return v;
+      }
       rows = (1 - share) * rows + share * row_means(squares);
       columns = (1 - share) * columns + share * column_means(squares);
-      estimate = named("estimate", matmul(rows / max(mean_of_rows(rows), least), columns));
-    } else {
-      v = (1 - share) * v + share * g * g;
-      estimate = v;
-    }
-    const Value u = named("u", g / sqrt(max(estimate, least * least)));
+      return named("estimate", matmul(rows / max(mean_of_rows(rows), least), columns));
+    };
+    const Value u = named("u", g / sqrt(max(estimate(), least * least)));
     x = x - rate * u / max(1, rms(u) / d);
   }
 
