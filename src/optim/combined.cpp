@@ -2,6 +2,7 @@
 
 #include "gradus/optim/registry.hpp"
 #include "optim/extras.hpp"
+#include "optim/state_arrays.hpp"
 #include "runtime/decimal.hpp"
 
 namespace gradus::optim {
@@ -208,10 +209,10 @@ TensorMap Combined::rule_state() const {
   }
   for (std::size_t i = 0; i < parameters().size(); ++i) {
     if (slow_weights_[i].defined()) {
-      state.emplace(concat_text(i, ".slow"), slow_weights_[i]);
+      state.emplace(slot_key(i, "slow"), slow_weights_[i]);
     }
     if (averages_[i].defined()) {
-      state.emplace(concat_text(i, ".average"), averages_[i]);
+      state.emplace(slot_key(i, "average"), averages_[i]);
     }
   }
   return state;
@@ -226,7 +227,7 @@ void Combined::load_rule_state(const TensorMap& state) {
   const auto room_for = [&](const char* slot, bool is_used) {
     std::vector<Array> arrays(parameters().size());
     for (std::size_t i = 0; is_used && i < arrays.size(); ++i) {
-      if (const std::string key = concat_text(i, ".", slot); own.contains(key)) {
+      if (const std::string key = slot_key(i, slot); own.contains(key)) {
         arrays[i] = Array::empty_like(parameters()[i].array());
         wanted.emplace(key, arrays[i]);
       }

@@ -5,6 +5,7 @@
 #include "gradus/ops/create.hpp"
 #include "gradus/runtime/memory.hpp"
 #include "gradus/runtime/parallel.hpp"
+#include "optim/state_arrays.hpp"
 
 namespace gradus::optim {
 namespace {
@@ -42,11 +43,6 @@ pool::Vector<Task> plan_tasks(const pool::Vector<Update>& updates, Index element
   return tasks;
 }
 
-Array laid_out_like(const Array& array, const Array& x) {
-  const bool already = array.dtype() == x.dtype() && array.has_layout_of(x);
-  return already ? array : array.to(x.dtype()).laid_out_like(x);
-}
-
 void prepare_slots(std::vector<Array>& slots, std::size_t count, const Array& x) {
   while (slots.size() < count) {
     slots.push_back(zeros_like(x).array());
@@ -63,10 +59,6 @@ Piece piece_of(const Update& update, const std::vector<Array>& slots, Index firs
   std::transform(slots.begin(), slots.end(), piece.slots.begin(),
                  [&](const Array& slot) { return slot.data() + offset; });
   return piece;
-}
-
-std::string slot_key(std::size_t parameter, const char* slot) {
-  return concat_text(parameter, ".", slot);
 }
 
 }  // namespace

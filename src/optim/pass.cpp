@@ -7,6 +7,7 @@
 
 #include "gradus/optim/active_loop.hpp"
 #include "gradus/runtime/parallel.hpp"
+#include "optim/state_arrays.hpp"
 
 namespace gradus::optim::detail {
 namespace {
@@ -66,10 +67,6 @@ void add_products(const Block& block) {
 
 bool have_same_shapes(const Parts& a, const Parts& b) {
   return std::ranges::equal(a, b, {}, &Array::shape, &Array::shape);
-}
-
-bool is_laid_out_like(const Array& array, const Array& model) {
-  return array.dtype() == model.dtype() && array.has_layout_of(model);
 }
 
 // All cells of a pass have the shapes, types and layouts of its first.
@@ -153,11 +150,7 @@ class Pass {
     }
     for (std::size_t i = 0; i < cell->parts.size(); ++i) {
       Array& part = cell->parts[i];
-      if (places_.empty()) {
-        part = part.dense();
-      } else if (!is_laid_out_like(part, model()[i])) {
-        part = part.to(model()[i].dtype()).laid_out_like(model()[i]);
-      }
+      part = places_.empty() ? part.dense() : laid_out_like(part, model()[i]);
     }
     return enter(cell);
   }

@@ -3,6 +3,7 @@
 #include "gradus/ops/create.hpp"
 #include "gradus/runtime/memory.hpp"
 #include "optim/objective.hpp"
+#include "optim/state_arrays.hpp"
 
 namespace gradus::optim {
 namespace {
@@ -12,8 +13,7 @@ Array ready_for(const Array& state, const Array& x) {
   if (state.shape() != x.shape()) {
     return state.to(x.dtype()).contiguous();
   }
-  const bool already = state.dtype() == x.dtype() && state.has_layout_of(x);
-  return already ? state : state.to(x.dtype()).in_order(x.memory_order());
+  return is_laid_out_like(state, x) ? state : state.to(x.dtype()).in_order(x.memory_order());
 }
 
 // A rule chooses the shapes of its state, so only these can tell that a state is another model's.
@@ -217,8 +217,7 @@ TensorMap TensorOptimizer::rule_state() const {
   for (const State& state : states_) {
     for (std::size_t slot = 0; slot < state.tensors.size(); ++slot) {
       if (state.tensors[slot].defined()) {
-        saved.emplace(concat_text(counts.size(), ".", rules_.front()->slots()[slot]),
-                      state.tensors[slot]);
+        saved.emplace(slot_key(counts.size(), rules_.front()->slots()[slot]), state.tensors[slot]);
       }
     }
     counts.push_back(state.t);
@@ -239,7 +238,7 @@ void TensorOptimizer::load_rule_state(const TensorMap& saved) {
   std::vector<State> loaded = states_;
   for (std::size_t i = 0; i < loaded.size(); ++i) {
     for (std::size_t slot = 0; slot < names.size(); ++slot) {
-      const auto found = saved.find(concat_text(i, ".", names[slot]));
+      const auto found = saved.find(slot_key(i, names[slot]));
       loaded[i].tensors[slot] = {};
       if (found != saved.end()) {
         loaded[i].tensors[slot] = Array::empty(found->second.shape(), parameters()[i].dtype());

@@ -49,6 +49,7 @@ struct Trial {
   std::uint64_t seed = 0;
   bool finished = false;
   TrialResult result = {};
+  optim::Traits traits = {};
 };
 
 struct ComparisonOutcome {

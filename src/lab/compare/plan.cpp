@@ -91,8 +91,12 @@ std::vector<Trial> plan_trials(const Comparison& comparison, optim::RunLength le
     for (const Values& values : tried) {
       const auto optimizer = make_with(name, values, length, suggestions);
       for (Index i = 0; i < comparison.seeds; ++i) {
-        trials.push_back(
-            {name, values, optimizer->describe(), optimizer->lr(), comparison.recipe.seed + i});
+        trials.push_back({.optimizer = name,
+                          .tuned = values,
+                          .options = optimizer->describe(),
+                          .lr = optimizer->lr(),
+                          .seed = comparison.recipe.seed + i,
+                          .traits = optimizer->traits()});
       }
     }
   }

@@ -75,8 +75,7 @@ std::string full_batch_remark(const Setup& setup, const Standings& standings) {
   std::vector<std::string> names;
   for (const Entrant& entrant : standings.entrants) {
     const Trial& trial = entrant.chosen.runs[0];
-    const optim::Traits traits = optim::make_sample(trial.options)->traits();
-    if (fit_options_for(setup, traits).batch_size != setup.fit.batch_size) {
+    if (fit_options_for(setup, trial.traits).batch_size != setup.fit.batch_size) {
       names.push_back(trial.optimizer);
     }
   }

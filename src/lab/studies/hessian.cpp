@@ -7,6 +7,7 @@
 #include "gradus/optim/parameters.hpp"
 #include "gradus/train/batches.hpp"
 #include "lab/studies/vectors.hpp"
+#include "optim/objective.hpp"
 #include "train/loss_in_parts.hpp"
 
 namespace gradus::lab {
@@ -14,13 +15,13 @@ namespace {
 
 constexpr Index batch_size = 32;  // a product keeps about twice what a gradient does
 
-// Puts the weights back, however the evaluation ends.
-struct RestoreWeights {
-  ~RestoreWeights() { optim::vector_to_parameters(weights, parameters); }
-
-  const std::vector<Tensor>& parameters;
-  Tensor weights = optim::parameters_to_vector(parameters);
-};
+// A tensor for each parameter.
+std::vector<Tensor> parts_of(const Tensor& vector, const std::vector<Tensor>& parameters) {
+  std::vector<Tensor> parts(parameters.size());
+  std::ranges::transform(parameters, parts.begin(), [](const Tensor& x) { return zeros_like(x); });
+  optim::vector_to_parameters(vector, parts);
+  return parts;
+}
 
 }  // namespace
 
@@ -41,17 +42,13 @@ Tensor Hessian::times(const Tensor& v) {
                "Hessian: the vector must be f64 ", weights_.shape(), ", but it is ", v.dtype(), " ",
                v.shape());
   const nn::EvalMode eval(model_);
-  const RestoreWeights restore{parameters_};
-  optim::vector_to_parameters(weights_, parameters_);
+  const optim::Detour there(parameters_, parts_of(weights_, parameters_));
   LossInParts loss(loss_, samples_, [&] {
     std::vector<Tensor> targets(batches_.size());
     std::ranges::transform(batches_, targets.begin(), &Batch::targets);
     return cat(targets);
   });
-  std::vector<Tensor> v_parts(parameters_.size());
-  std::ranges::transform(parameters_, v_parts.begin(),
-                         [](const Tensor& x) { return zeros_like(x); });
-  optim::vector_to_parameters(v, v_parts);
+  const std::vector<Tensor> v_parts = parts_of(v, parameters_);
   Tensor product = zeros_like(v);
   for (const auto& [inputs, targets] : batches_) {
     const double share = static_cast<double>(inputs.size(0)) / static_cast<double>(samples_);

@@ -62,7 +62,7 @@ Explanation follow_gradients(const std::string& text, const Exercise& exercise) 
   const auto optimizer = optim::make(text, {x}, {.epochs = exercise.steps, .steps_per_epoch = 1});
   Explanation explanation = begin(*optimizer, exercise.shape);
   for (Index step = 0; step < exercise.steps; ++step) {
-    x.set_grad(gradients[step % gradients.size(0)].clone());
+    x.set_grad(gradients[step % gradients.size(0)]);
     const auto first = std::make_shared<optim::Followed>(x, 0);
     optimizer->follow(first);
     optimizer->step();
